@@ -1,0 +1,35 @@
+package models
+
+import "github.com/fieldcast/fieldcast/datasets"
+
+// A Task is all that a model needs to know of its data to be built. It travels in the checkpoint.
+type Task struct {
+	Layout       datasets.Layout `json:"layout"`
+	Scale        Scale           `json:"scale"`
+	Trajectories int             `json:"trajectories"` // in the training split
+	Frames       int             `json:"frames"`       // supervised frames of each trajectory: t_in
+	History      int             `json:"history"`      // frames that a forecast starts from
+	FrameTime    float64         `json:"frame_time"`   // the typical time between frames
+	Seed         uint64          `json:"seed"`
+	Workers      int             `json:"-"`
+}
+
+// A Scale brings data to unit size as (value - Mean) / Spread. It comes from the supervised frames
+// of the training split. A vector's channels share one spread and have no mean, so that scaling
+// commutes with rotation.
+type Scale struct {
+	Mean            []float32 `json:"mean"`   // [channel]
+	Spread          []float32 `json:"spread"` // [channel]
+	ParameterMean   []float32 `json:"parameter_mean"`
+	ParameterSpread []float32 `json:"parameter_spread"`
+}
+
+// Normalise brings a value of the given channel to unit size.
+func (s Scale) Normalise(value float32, channel int) float32 {
+	return (value - s.Mean[channel]) / s.Spread[channel]
+}
+
+// Restore undoes Normalise.
+func (s Scale) Restore(value float32, channel int) float32 {
+	return value*s.Spread[channel] + s.Mean[channel]
+}
