@@ -1,0 +1,73 @@
+package models
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+)
+
+// Settings holds each model's hyperparameters under the model's name. In a model's section, a field's
+// json tag is its config key, its validate tag its bounds and its doc tag its line in the reference.
+type Settings struct {
+}
+
+// Defaults returns the settings that apply where neither a preset nor the user gives any.
+func Defaults() Settings {
+	return Settings{}
+}
+
+var kinds = []Kind{
+	{Name: "persistence", Baseline: true, New: newPersistence},
+	{Name: "mean", Baseline: true, New: newMean},
+}
+
+// A Kind is a model that a config can name.
+type Kind struct {
+	Name     string
+	New      func(Settings, Task) (Model, error)
+	Grid     bool // steps whole grids from frame to frame, and so cannot forecast at any point or time
+	Baseline bool // has no settings, joins every table, and is always shown every point
+}
+
+// Kinds returns every model that a config can name.
+func Kinds() []Kind { return kinds }
+
+// Find returns the kind of model that has the given name.
+func Find(name string) (Kind, error) {
+	var names []string
+	for _, k := range kinds {
+		if k.Name == name {
+			return k, nil
+		}
+		names = append(names, k.Name)
+	}
+	return Kind{}, fmt.Errorf("unknown model %q: choose from %s", name, strings.Join(names, ", "))
+}
+
+// Check reports, without building the model, whether its settings suit the task, and about how many
+// bytes training will take. It asks the model's section of s, where that has these methods:
+//
+//	Check(Task) error   // its message starts with the key at fault, without the section's name
+//	Bytes(Task) float64
+func (k Kind) Check(s Settings, task Task) (bytes float64, err error) {
+	section := s.section(k.Name)
+	if c, ok := section.(interface{ Check(Task) error }); ok {
+		if err := c.Check(task); err != nil {
+			return 0, fmt.Errorf("%s.%w", k.Name, err)
+		}
+	}
+	if b, ok := section.(interface{ Bytes(Task) float64 }); ok {
+		bytes = b.Bytes(task)
+	}
+	return bytes, nil
+}
+
+// section returns the named model's settings, or nil if it has none.
+func (s Settings) section(name string) any {
+	for field, value := range reflect.ValueOf(s).Fields() {
+		if field.Tag.Get("json") == name {
+			return value.Interface()
+		}
+	}
+	return nil
+}
