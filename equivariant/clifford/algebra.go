@@ -1,0 +1,118 @@
+package clifford
+
+import (
+	"fmt"
+	"math/bits"
+	"strconv"
+)
+
+// MaxGenerators is the largest p+q of an algebra.
+const MaxGenerators = 4
+
+// An Algebra is Cl(p,q): generators e1...ep square to +1, the next q to -1, and all anticommute.
+// The zero value is Cl(0,0), the real numbers.
+type Algebra struct{ p, q int }
+
+// A Blade is a product of distinct generators in rising order, and the index of that component in a
+// multivector. It has a bit for each generator, e1's being the highest: 1, e2, e1, e12 in the plane.
+// The two halves of a multivector are therefore a and b in a + e1·b.
+type Blade int
+
+// A Multivector has a component for each blade.
+type Multivector []float64
+
+// New returns Cl(p,q).
+func New(p, q int) (Algebra, error) {
+	if p < 0 || q < 0 || p > MaxGenerators || q > MaxGenerators-p {
+		return Algebra{}, fmt.Errorf("no algebra Cl(%d,%d): use counts of 0 or more that sum to at most %d", p, q, MaxGenerators)
+	}
+	return Algebra{p, q}, nil
+}
+
+// String returns a name such as "Cl(2,0)".
+func (a Algebra) String() string { return fmt.Sprintf("Cl(%d,%d)", a.p, a.q) }
+
+// Generators returns p+q.
+func (a Algebra) Generators() int { return a.p + a.q }
+
+// Blades returns the number of components of a multivector.
+func (a Algebra) Blades() int { return 1 << a.Generators() }
+
+// Generator returns the unit vector along an axis: e1 for axis 0.
+func (a Algebra) Generator(axis int) Blade { return 1 << (a.Generators() - 1 - axis) }
+
+// Pseudoscalar returns the product of all generators.
+func (a Algebra) Pseudoscalar() Blade { return Blade(a.Blades() - 1) }
+
+// Name returns "1" for the scalar blade, and otherwise a name such as "e13".
+func (a Algebra) Name(b Blade) string {
+	if b == 0 {
+		return "1"
+	}
+	name := "e"
+	for axis := range a.Generators() {
+		if b&a.Generator(axis) != 0 {
+			name += strconv.Itoa(axis + 1)
+		}
+	}
+	return name
+}
+
+// Grade returns the number of generators in b.
+func (b Blade) Grade() int { return bits.OnesCount(uint(b)) }
+
+// Times returns the geometric product of two blades as a blade and its sign.
+// Every table in this package is derived from it.
+func (a Algebra) Times(left, right Blade) (Blade, float64) {
+	negative := Blade(1<<a.q - 1)
+	flips := (left & right & negative).Grade()
+	for rest := left; rest != 0; rest &= rest - 1 {
+		flips += (right >> (bits.TrailingZeros(uint(rest)) + 1)).Grade() // earlier generators that pass this one
+	}
+	return left ^ right, parity(flips)
+}
+
+// Unit returns the multivector that is 1 on b and 0 elsewhere.
+func (a Algebra) Unit(b Blade) Multivector {
+	x := make(Multivector, a.Blades())
+	x[b] = 1
+	return x
+}
+
+// Product returns the geometric product x·y.
+func (a Algebra) Product(x, y Multivector) Multivector {
+	product := make(Multivector, a.Blades())
+	for i := range product {
+		for j := range product {
+			blade, sign := a.Times(Blade(i), Blade(j))
+			product[blade] += sign * x[i] * y[j]
+		}
+	}
+	return product
+}
+
+// Dual returns x times the pseudoscalar.
+func (a Algebra) Dual(x Multivector) Multivector { return a.Product(x, a.Unit(a.Pseudoscalar())) }
+
+// Grade returns the part of x that has grade k.
+func (x Multivector) Grade(k int) Multivector {
+	part := make(Multivector, len(x))
+	for b, value := range x {
+		if Blade(b).Grade() == k {
+			part[b] = value
+		}
+	}
+	return part
+}
+
+// Reverse returns x with the generators of each blade multiplied in the opposite order.
+func (x Multivector) Reverse() Multivector {
+	reversed := make(Multivector, len(x))
+	for b, value := range x {
+		reversed[b] = parity(Blade(b).Grade()/2) * value
+	}
+	return reversed
+}
+
+// parity returns (-1)^n.
+func parity(n int) float64 { return float64(1 - 2*(n&1)) }

@@ -1,0 +1,67 @@
+package clifford
+
+import (
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func everyAlgebra() []Algebra {
+	var all []Algebra
+	for p := range MaxGenerators + 1 {
+		for q := range MaxGenerators + 1 - p {
+			all = append(all, Algebra{p, q})
+		}
+	}
+	return all
+}
+
+func TestGeneratorsSquareAndAnticommute(t *testing.T) {
+	for _, a := range everyAlgebra() {
+		for i := range a.Generators() {
+			want := 1.0
+			if i >= a.p {
+				want = -1
+			}
+			if blade, sign := a.Times(a.Generator(i), a.Generator(i)); blade != 0 || sign != want {
+				t.Errorf("%v: e%d² = %v·%s, want %v", a, i+1, sign, a.Name(blade), want)
+			}
+			for j := range i {
+				_, rising := a.Times(a.Generator(j), a.Generator(i))
+				_, falling := a.Times(a.Generator(i), a.Generator(j))
+				if rising != 1 || falling != -1 {
+					t.Errorf("%v: e%d and e%d multiply with signs %v and %v, want 1 and -1", a, j+1, i+1, rising, falling)
+				}
+			}
+		}
+	}
+}
+
+func TestProductLaws(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		a := rapid.SampledFrom(everyAlgebra()).Draw(t, "algebra")
+		whole := rapid.Map(rapid.IntRange(-9, 9), func(n int) float64 { return float64(n) })
+		multivector := rapid.SliceOfN(whole, a.Blades(), a.Blades())
+		var x, y, z Multivector = multivector.Draw(t, "x"), multivector.Draw(t, "y"), multivector.Draw(t, "z")
+
+		if left, right := a.Product(a.Product(x, y), z), a.Product(x, a.Product(y, z)); !slices.Equal(left, right) {
+			t.Errorf("(xy)z = %v, but x(yz) = %v", left, right)
+		}
+		if got, want := a.Product(x, y).Reverse(), a.Product(y.Reverse(), x.Reverse()); !slices.Equal(got, want) {
+			t.Errorf("the reverse of xy is %v, want %v", got, want)
+		}
+		k := rapid.IntRange(0, a.Generators()).Draw(t, "grade")
+		if got, want := a.Dual(x.Grade(k)), a.Dual(x).Grade(a.Generators()-k); !slices.Equal(got, want) {
+			t.Errorf("the dual of grade %d is %v, want %v", k, got, want)
+		}
+	})
+}
+
+func TestNewRefusesOtherSignatures(t *testing.T) {
+	for _, signature := range [][2]int{{-1, 2}, {2, -1}, {5, 0}, {2, 3}} {
+		if a, err := New(signature[0], signature[1]); err == nil {
+			t.Errorf("New accepted %v", a)
+		}
+	}
+}
