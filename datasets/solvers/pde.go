@@ -11,6 +11,7 @@ import (
 var pdes = []pde{
 	diffusion2D,
 	diffusion3D,
+	navierStokes2D,
 }
 
 // A pde describes a family of datasets.

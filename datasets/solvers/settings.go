@@ -10,23 +10,23 @@ import (
 
 // Settings define a dataset. Start from [Defaults]. A constant that the PDE lacks stays zero.
 type Settings struct {
-	Name      string  `mapstructure:"name"       json:"name"       doc:"the PDE to solve"`
-	Grid      []int   `mapstructure:"grid"       json:"grid"       doc:"points along each axis"`
-	Frames    int     `mapstructure:"frames"     json:"frames"     doc:"frames in a trajectory"`
-	FrameTime float64 `mapstructure:"frame_time" json:"frame_time" doc:"time between frames"`
-	WarmUp    float64 `mapstructure:"warm_up"    json:"warm_up"    doc:"time from the random start to frame 0"`
+	Name      string  `json:"name" doc:"the PDE to solve"`
+	Grid      []int   `json:"grid" doc:"points along each axis"`
+	Frames    int     `json:"frames" doc:"frames in a trajectory"`
+	FrameTime float64 `json:"frame_time" doc:"time between frames"`
+	WarmUp    float64 `json:"warm_up" doc:"time from the random start to frame 0"`
 
-	Diffusivity  float64 `mapstructure:"diffusivity"  json:"diffusivity,omitempty"  doc:"diffusion: the coefficient D"`
-	Viscosity    float64 `mapstructure:"viscosity"    json:"viscosity,omitempty"    doc:"navier-stokes, smoke, shallow-water: kinematic viscosity"`
-	Forcing      float64 `mapstructure:"forcing"      json:"forcing,omitempty"      doc:"navier-stokes: amplitude of the steady forcing"`
-	Buoyancy     float64 `mapstructure:"buoyancy"     json:"buoyancy,omitempty"     doc:"smoke: acceleration along y for a unit of smoke"`
-	Gravity      float64 `mapstructure:"gravity"      json:"gravity,omitempty"      doc:"shallow-water: gravity, the squared wave speed at the mean depth of 1"`
-	Coriolis     float64 `mapstructure:"coriolis"     json:"coriolis,omitempty"     doc:"shallow-water: the Coriolis parameter"`
-	Permittivity float64 `mapstructure:"permittivity" json:"permittivity,omitempty" doc:"maxwell: relative permittivity"`
+	Diffusivity  float64 `json:"diffusivity,omitempty" doc:"diffusion: the coefficient D"`
+	Viscosity    float64 `json:"viscosity,omitempty" doc:"navier-stokes, smoke, shallow-water: kinematic viscosity"`
+	Forcing      float64 `json:"forcing,omitempty" doc:"navier-stokes: amplitude of the steady forcing"`
+	Buoyancy     float64 `json:"buoyancy,omitempty" doc:"smoke: acceleration along y for a unit of smoke"`
+	Gravity      float64 `json:"gravity,omitempty" doc:"shallow-water: gravity, the squared wave speed at the mean depth of 1"`
+	Coriolis     float64 `json:"coriolis,omitempty" doc:"shallow-water: the Coriolis parameter"`
+	Permittivity float64 `json:"permittivity,omitempty" doc:"maxwell: relative permittivity"`
 }
 
 const (
-	minGrid   = 4
+	minGrid   = 8
 	maxFrames = 100_000
 )
 

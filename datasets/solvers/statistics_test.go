@@ -43,6 +43,7 @@ func TestStatistics(t *testing.T) {
 		tolerance float64
 	}{
 		{"diffusion", 1024, [3]float64{0.042, 0.0078, 0.024}, 0.06},
+		{"navier-stokes", 64, [3]float64{1.05, 0.53, 1.05}, 0.1},
 	} {
 		var got [3]float64
 		for _, trajectory := range generate(t, Request{Settings: defaults(t, c.name), Split: Train, Count: c.count}).Trajectories {

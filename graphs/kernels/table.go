@@ -6,40 +6,52 @@ type instructionSet struct {
 	name             string
 	lanes, registers int
 
-	add      func(dst, a, b []float32)
-	sub      func(dst, a, b []float32)
-	mul      func(dst, a, b []float32)
-	div      func(dst, a, b []float32)
-	max      func(dst, a, b []float32)
-	mulAdd   func(dst, a, b []float32)
-	scale    func(dst, x []float32, factor float32)
-	scaleAdd func(dst, x []float32, factor float32)
-	exp      func(y, x []float32)
-	sin      func(y, x []float32)
-	sinCos   func(y, slope, x []float32)
-	silu     func(y, slope, x []float32)
-	gelu     func(y, slope, x []float32)
-	adam     func(weight, first, second, grad []float32, gradScale, forget1, forget2, rate, epsilon, keep float32)
-	tile     []func(c, start, a, b *float32, cRow, startRow, aRow, aCol, bRow, depth, blocks, lastLanes int)
-	dots     []func(c, a, b *float32, cRow, aRow, bRow, depth, blocks int)
-	mulSum   func(dst, a, b []float32, aStride, bStride, count int)
+	add            func(dst, a, b []float32)
+	sub            func(dst, a, b []float32)
+	mul            func(dst, a, b []float32)
+	div            func(dst, a, b []float32)
+	max            func(dst, a, b []float32)
+	mulAdd         func(dst, a, b []float32)
+	scale          func(dst, x []float32, factor float32)
+	scaleAdd       func(dst, x []float32, factor float32)
+	exp            func(y, x []float32)
+	sin            func(y, x []float32)
+	sinCos         func(y, slope, x []float32)
+	silu           func(y, slope, x []float32)
+	gelu           func(y, slope, x []float32)
+	adam           func(weight, first, second, grad []float32, gradScale, forget1, forget2, rate, epsilon, keep float32)
+	tile           []func(c, start, a, b *float32, cRow, startRow, aRow, aCol, bRow, depth, blocks, lastLanes int)
+	dots           []func(c, a, b *float32, cRow, aRow, bRow, depth, blocks int)
+	mulSum         func(dst, a, b []float32, aStride, bStride, count int)
+	gather4        func(dst, src []Complex, table []butterfly)
+	gatherSquare4  func(dst, src []Complex, table []butterfly)
+	twiddle2       func(dst, src []Complex, table []butterfly)
+	twiddle3       func(dst, src []Complex, table []butterfly)
+	twiddle4       func(dst, src []Complex, table []butterfly)
+	vorticityStage func(plus, minus, out, in, base []Complex, modes []VorticityMode)
 }
 
 var portable = instructionSet{
-	name:     "portable",
-	add:      addPortable,
-	sub:      subPortable,
-	mul:      mulPortable,
-	div:      divPortable,
-	max:      maxPortable,
-	mulAdd:   mulAddPortable,
-	scale:    scalePortable,
-	scaleAdd: scaleAddPortable,
-	exp:      expPortable,
-	sin:      sinPortable,
-	sinCos:   sinCosPortable,
-	silu:     siluPortable,
-	gelu:     geluPortable,
-	adam:     adamPortable,
-	mulSum:   mulSumPortable,
+	name:           "portable",
+	add:            addPortable,
+	sub:            subPortable,
+	mul:            mulPortable,
+	div:            divPortable,
+	max:            maxPortable,
+	mulAdd:         mulAddPortable,
+	scale:          scalePortable,
+	scaleAdd:       scaleAddPortable,
+	exp:            expPortable,
+	sin:            sinPortable,
+	sinCos:         sinCosPortable,
+	silu:           siluPortable,
+	gelu:           geluPortable,
+	adam:           adamPortable,
+	mulSum:         mulSumPortable,
+	gather4:        gather4Portable,
+	gatherSquare4:  gatherSquare4Portable,
+	twiddle2:       twiddle2Portable,
+	twiddle3:       twiddle3Portable,
+	twiddle4:       twiddle4Portable,
+	vorticityStage: vorticityStagePortable,
 }

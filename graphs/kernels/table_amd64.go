@@ -40,7 +40,13 @@ var avx2 = instructionSet{
 		dots2AVX2,
 		dots3AVX2,
 	},
-	mulSum: mulSumAVX2,
+	mulSum:         mulSumAVX2,
+	gather4:        gather4AVX2,
+	gatherSquare4:  gatherSquare4AVX2,
+	twiddle2:       twiddle2AVX2,
+	twiddle3:       twiddle3AVX2,
+	twiddle4:       twiddle4AVX2,
+	vorticityStage: vorticityStageAVX2,
 }
 
 //go:noescape
@@ -136,6 +142,24 @@ func dots3AVX2(c, a, b *float32, cRow, aRow, bRow, depth, blocks int)
 //go:noescape
 func mulSumAVX2(dst, a, b []float32, aStride, bStride, count int)
 
+//go:noescape
+func gather4AVX2(dst, src []Complex, table []butterfly)
+
+//go:noescape
+func gatherSquare4AVX2(dst, src []Complex, table []butterfly)
+
+//go:noescape
+func twiddle2AVX2(dst, src []Complex, table []butterfly)
+
+//go:noescape
+func twiddle3AVX2(dst, src []Complex, table []butterfly)
+
+//go:noescape
+func twiddle4AVX2(dst, src []Complex, table []butterfly)
+
+//go:noescape
+func vorticityStageAVX2(plus, minus, out, in, base []Complex, modes []VorticityMode)
+
 var avx512 = instructionSet{
 	name:      "AVX512",
 	lanes:     16,
@@ -190,7 +214,13 @@ var avx512 = instructionSet{
 		dots6AVX512,
 		dots7AVX512,
 	},
-	mulSum: mulSumAVX512,
+	mulSum:         mulSumAVX512,
+	gather4:        gather4AVX512,
+	gatherSquare4:  gatherSquare4AVX512,
+	twiddle2:       twiddle2AVX512,
+	twiddle3:       twiddle3AVX512,
+	twiddle4:       twiddle4AVX512,
+	vorticityStage: vorticityStageAVX512,
 }
 
 //go:noescape
@@ -333,3 +363,21 @@ func dots7AVX512(c, a, b *float32, cRow, aRow, bRow, depth, blocks int)
 
 //go:noescape
 func mulSumAVX512(dst, a, b []float32, aStride, bStride, count int)
+
+//go:noescape
+func gather4AVX512(dst, src []Complex, table []butterfly)
+
+//go:noescape
+func gatherSquare4AVX512(dst, src []Complex, table []butterfly)
+
+//go:noescape
+func twiddle2AVX512(dst, src []Complex, table []butterfly)
+
+//go:noescape
+func twiddle3AVX512(dst, src []Complex, table []butterfly)
+
+//go:noescape
+func twiddle4AVX512(dst, src []Complex, table []butterfly)
+
+//go:noescape
+func vorticityStageAVX512(plus, minus, out, in, base []Complex, modes []VorticityMode)

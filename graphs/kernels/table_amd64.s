@@ -2498,6 +2498,679 @@ label9:
 	VZEROUPPER
 	RET
 
+// func gather4AVX2(dst []byte, src []byte, table []byte)
+// Requires: AVX
+TEXT ·gather4AVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ table_base+48(FP), DX
+	MOVQ table_len+56(FP), BX
+	SUBQ $+1, BX
+	JL   label2
+
+label1:
+	MOVL    (DX), SI
+	VMOVUPS (CX)(SI*1), Y0
+	VMOVUPS 64(CX)(SI*1), Y1
+	MOVL    4(DX), SI
+	VMOVUPS (CX)(SI*1), Y2
+	VMOVUPS 64(CX)(SI*1), Y3
+	MOVL    8(DX), SI
+	VMOVUPS (CX)(SI*1), Y4
+	VMOVUPS 64(CX)(SI*1), Y5
+	MOVL    12(DX), SI
+	VMOVUPS (CX)(SI*1), Y6
+	VMOVUPS 64(CX)(SI*1), Y7
+	VADDPS  Y4, Y0, Y8
+	VADDPS  Y5, Y1, Y9
+	VSUBPS  Y4, Y0, Y0
+	VSUBPS  Y5, Y1, Y1
+	VADDPS  Y6, Y2, Y4
+	VADDPS  Y7, Y3, Y5
+	VSUBPS  Y6, Y2, Y2
+	VSUBPS  Y7, Y3, Y3
+	VADDPS  Y4, Y8, Y6
+	VADDPS  Y5, Y9, Y7
+	VSUBPS  Y4, Y8, Y4
+	VSUBPS  Y5, Y9, Y5
+	VADDPS  Y3, Y0, Y8
+	VSUBPS  Y2, Y1, Y9
+	VSUBPS  Y3, Y0, Y0
+	VADDPS  Y2, Y1, Y1
+	MOVL    16(DX), SI
+	VMOVUPS Y6, (AX)(SI*1)
+	VMOVUPS Y7, 64(AX)(SI*1)
+	MOVL    20(DX), SI
+	VMOVUPS Y8, (AX)(SI*1)
+	VMOVUPS Y9, 64(AX)(SI*1)
+	MOVL    24(DX), SI
+	VMOVUPS Y4, (AX)(SI*1)
+	VMOVUPS Y5, 64(AX)(SI*1)
+	MOVL    28(DX), SI
+	VMOVUPS Y0, (AX)(SI*1)
+	VMOVUPS Y1, 64(AX)(SI*1)
+	MOVL    (DX), SI
+	VMOVUPS 32(CX)(SI*1), Y0
+	VMOVUPS 96(CX)(SI*1), Y1
+	MOVL    4(DX), SI
+	VMOVUPS 32(CX)(SI*1), Y2
+	VMOVUPS 96(CX)(SI*1), Y3
+	MOVL    8(DX), SI
+	VMOVUPS 32(CX)(SI*1), Y4
+	VMOVUPS 96(CX)(SI*1), Y5
+	MOVL    12(DX), SI
+	VMOVUPS 32(CX)(SI*1), Y6
+	VMOVUPS 96(CX)(SI*1), Y7
+	VADDPS  Y4, Y0, Y8
+	VADDPS  Y5, Y1, Y9
+	VSUBPS  Y4, Y0, Y0
+	VSUBPS  Y5, Y1, Y1
+	VADDPS  Y6, Y2, Y4
+	VADDPS  Y7, Y3, Y5
+	VSUBPS  Y6, Y2, Y2
+	VSUBPS  Y7, Y3, Y3
+	VADDPS  Y4, Y8, Y6
+	VADDPS  Y5, Y9, Y7
+	VSUBPS  Y4, Y8, Y4
+	VSUBPS  Y5, Y9, Y5
+	VADDPS  Y3, Y0, Y8
+	VSUBPS  Y2, Y1, Y9
+	VSUBPS  Y3, Y0, Y0
+	VADDPS  Y2, Y1, Y1
+	MOVL    16(DX), SI
+	VMOVUPS Y6, 32(AX)(SI*1)
+	VMOVUPS Y7, 96(AX)(SI*1)
+	MOVL    20(DX), SI
+	VMOVUPS Y8, 32(AX)(SI*1)
+	VMOVUPS Y9, 96(AX)(SI*1)
+	MOVL    24(DX), SI
+	VMOVUPS Y4, 32(AX)(SI*1)
+	VMOVUPS Y5, 96(AX)(SI*1)
+	MOVL    28(DX), SI
+	VMOVUPS Y0, 32(AX)(SI*1)
+	VMOVUPS Y1, 96(AX)(SI*1)
+	ADDQ    $+56, DX
+	SUBQ    $+1, BX
+	JGE     label1
+
+label2:
+	ADDQ $+1, BX
+	VZEROUPPER
+	RET
+
+// func gatherSquare4AVX2(dst []byte, src []byte, table []byte)
+// Requires: AVX, FMA3
+TEXT ·gatherSquare4AVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ table_base+48(FP), DX
+	MOVQ table_len+56(FP), BX
+	SUBQ $+1, BX
+	JL   label2
+
+label1:
+	MOVL         (DX), SI
+	VMOVUPS      (CX)(SI*1), Y0
+	VMOVUPS      64(CX)(SI*1), Y1
+	VMULPS       Y0, Y0, Y2
+	VFNMADD231PS Y1, Y1, Y2
+	VADDPS       Y0, Y0, Y0
+	VMULPS       Y1, Y0, Y0
+	MOVL         4(DX), SI
+	VMOVUPS      (CX)(SI*1), Y1
+	VMOVUPS      64(CX)(SI*1), Y3
+	VMULPS       Y1, Y1, Y4
+	VFNMADD231PS Y3, Y3, Y4
+	VADDPS       Y1, Y1, Y1
+	VMULPS       Y3, Y1, Y1
+	MOVL         8(DX), SI
+	VMOVUPS      (CX)(SI*1), Y3
+	VMOVUPS      64(CX)(SI*1), Y5
+	VMULPS       Y3, Y3, Y6
+	VFNMADD231PS Y5, Y5, Y6
+	VADDPS       Y3, Y3, Y3
+	VMULPS       Y5, Y3, Y3
+	MOVL         12(DX), SI
+	VMOVUPS      (CX)(SI*1), Y5
+	VMOVUPS      64(CX)(SI*1), Y7
+	VMULPS       Y5, Y5, Y8
+	VFNMADD231PS Y7, Y7, Y8
+	VADDPS       Y5, Y5, Y5
+	VMULPS       Y7, Y5, Y5
+	VADDPS       Y6, Y2, Y7
+	VADDPS       Y3, Y0, Y9
+	VSUBPS       Y6, Y2, Y2
+	VSUBPS       Y3, Y0, Y0
+	VADDPS       Y8, Y4, Y3
+	VADDPS       Y5, Y1, Y6
+	VSUBPS       Y8, Y4, Y4
+	VSUBPS       Y5, Y1, Y1
+	VADDPS       Y3, Y7, Y5
+	VADDPS       Y6, Y9, Y8
+	VSUBPS       Y3, Y7, Y3
+	VSUBPS       Y6, Y9, Y6
+	VADDPS       Y1, Y2, Y7
+	VSUBPS       Y4, Y0, Y9
+	VSUBPS       Y1, Y2, Y1
+	VADDPS       Y4, Y0, Y0
+	MOVL         16(DX), SI
+	VMOVUPS      Y5, (AX)(SI*1)
+	VMOVUPS      Y8, 64(AX)(SI*1)
+	MOVL         20(DX), SI
+	VMOVUPS      Y7, (AX)(SI*1)
+	VMOVUPS      Y9, 64(AX)(SI*1)
+	MOVL         24(DX), SI
+	VMOVUPS      Y3, (AX)(SI*1)
+	VMOVUPS      Y6, 64(AX)(SI*1)
+	MOVL         28(DX), SI
+	VMOVUPS      Y1, (AX)(SI*1)
+	VMOVUPS      Y0, 64(AX)(SI*1)
+	MOVL         (DX), SI
+	VMOVUPS      32(CX)(SI*1), Y0
+	VMOVUPS      96(CX)(SI*1), Y1
+	VMULPS       Y0, Y0, Y2
+	VFNMADD231PS Y1, Y1, Y2
+	VADDPS       Y0, Y0, Y0
+	VMULPS       Y1, Y0, Y0
+	MOVL         4(DX), SI
+	VMOVUPS      32(CX)(SI*1), Y1
+	VMOVUPS      96(CX)(SI*1), Y3
+	VMULPS       Y1, Y1, Y4
+	VFNMADD231PS Y3, Y3, Y4
+	VADDPS       Y1, Y1, Y1
+	VMULPS       Y3, Y1, Y1
+	MOVL         8(DX), SI
+	VMOVUPS      32(CX)(SI*1), Y3
+	VMOVUPS      96(CX)(SI*1), Y5
+	VMULPS       Y3, Y3, Y6
+	VFNMADD231PS Y5, Y5, Y6
+	VADDPS       Y3, Y3, Y3
+	VMULPS       Y5, Y3, Y3
+	MOVL         12(DX), SI
+	VMOVUPS      32(CX)(SI*1), Y5
+	VMOVUPS      96(CX)(SI*1), Y7
+	VMULPS       Y5, Y5, Y8
+	VFNMADD231PS Y7, Y7, Y8
+	VADDPS       Y5, Y5, Y5
+	VMULPS       Y7, Y5, Y5
+	VADDPS       Y6, Y2, Y7
+	VADDPS       Y3, Y0, Y9
+	VSUBPS       Y6, Y2, Y2
+	VSUBPS       Y3, Y0, Y0
+	VADDPS       Y8, Y4, Y3
+	VADDPS       Y5, Y1, Y6
+	VSUBPS       Y8, Y4, Y4
+	VSUBPS       Y5, Y1, Y1
+	VADDPS       Y3, Y7, Y5
+	VADDPS       Y6, Y9, Y8
+	VSUBPS       Y3, Y7, Y3
+	VSUBPS       Y6, Y9, Y6
+	VADDPS       Y1, Y2, Y7
+	VSUBPS       Y4, Y0, Y9
+	VSUBPS       Y1, Y2, Y1
+	VADDPS       Y4, Y0, Y0
+	MOVL         16(DX), SI
+	VMOVUPS      Y5, 32(AX)(SI*1)
+	VMOVUPS      Y8, 96(AX)(SI*1)
+	MOVL         20(DX), SI
+	VMOVUPS      Y7, 32(AX)(SI*1)
+	VMOVUPS      Y9, 96(AX)(SI*1)
+	MOVL         24(DX), SI
+	VMOVUPS      Y3, 32(AX)(SI*1)
+	VMOVUPS      Y6, 96(AX)(SI*1)
+	MOVL         28(DX), SI
+	VMOVUPS      Y1, 32(AX)(SI*1)
+	VMOVUPS      Y0, 96(AX)(SI*1)
+	ADDQ         $+56, DX
+	SUBQ         $+1, BX
+	JGE          label1
+
+label2:
+	ADDQ $+1, BX
+	VZEROUPPER
+	RET
+
+// func twiddle2AVX2(dst []byte, src []byte, table []byte)
+// Requires: AVX, FMA3
+TEXT ·twiddle2AVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ table_base+48(FP), DX
+	MOVQ table_len+56(FP), BX
+	SUBQ $+1, BX
+	JL   label2
+
+label1:
+	MOVL         (DX), SI
+	VMOVUPS      (CX)(SI*1), Y0
+	VMOVUPS      64(CX)(SI*1), Y1
+	MOVL         4(DX), SI
+	VMOVUPS      (CX)(SI*1), Y2
+	VMOVUPS      64(CX)(SI*1), Y3
+	VBROADCASTSS 32(DX), Y4
+	VBROADCASTSS 36(DX), Y5
+	VMULPS       Y4, Y2, Y6
+	VFNMADD231PS Y3, Y5, Y6
+	VMULPS       Y4, Y3, Y3
+	VFMADD231PS  Y2, Y5, Y3
+	VADDPS       Y6, Y0, Y2
+	VADDPS       Y3, Y1, Y4
+	VSUBPS       Y6, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	MOVL         16(DX), SI
+	VMOVUPS      Y2, (AX)(SI*1)
+	VMOVUPS      Y4, 64(AX)(SI*1)
+	MOVL         20(DX), SI
+	VMOVUPS      Y0, (AX)(SI*1)
+	VMOVUPS      Y1, 64(AX)(SI*1)
+	MOVL         (DX), SI
+	VMOVUPS      32(CX)(SI*1), Y0
+	VMOVUPS      96(CX)(SI*1), Y1
+	MOVL         4(DX), SI
+	VMOVUPS      32(CX)(SI*1), Y2
+	VMOVUPS      96(CX)(SI*1), Y3
+	VBROADCASTSS 32(DX), Y4
+	VBROADCASTSS 36(DX), Y5
+	VMULPS       Y4, Y2, Y6
+	VFNMADD231PS Y3, Y5, Y6
+	VMULPS       Y4, Y3, Y3
+	VFMADD231PS  Y2, Y5, Y3
+	VADDPS       Y6, Y0, Y2
+	VADDPS       Y3, Y1, Y4
+	VSUBPS       Y6, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	MOVL         16(DX), SI
+	VMOVUPS      Y2, 32(AX)(SI*1)
+	VMOVUPS      Y4, 96(AX)(SI*1)
+	MOVL         20(DX), SI
+	VMOVUPS      Y0, 32(AX)(SI*1)
+	VMOVUPS      Y1, 96(AX)(SI*1)
+	ADDQ         $+56, DX
+	SUBQ         $+1, BX
+	JGE          label1
+
+label2:
+	ADDQ $+1, BX
+	VZEROUPPER
+	RET
+
+// func twiddle3AVX2(dst []byte, src []byte, table []byte)
+// Requires: AVX, FMA3
+TEXT ·twiddle3AVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ table_base+48(FP), DX
+	MOVQ table_len+56(FP), BX
+	SUBQ $+1, BX
+	JL   label2
+
+label1:
+	MOVL         (DX), SI
+	VMOVUPS      (CX)(SI*1), Y0
+	VMOVUPS      64(CX)(SI*1), Y1
+	MOVL         4(DX), SI
+	VMOVUPS      (CX)(SI*1), Y2
+	VMOVUPS      64(CX)(SI*1), Y3
+	VBROADCASTSS 32(DX), Y4
+	VBROADCASTSS 36(DX), Y5
+	VMULPS       Y4, Y2, Y6
+	VFNMADD231PS Y3, Y5, Y6
+	VMULPS       Y4, Y3, Y3
+	VFMADD231PS  Y2, Y5, Y3
+	MOVL         8(DX), SI
+	VMOVUPS      (CX)(SI*1), Y2
+	VMOVUPS      64(CX)(SI*1), Y4
+	VBROADCASTSS 40(DX), Y5
+	VBROADCASTSS 44(DX), Y7
+	VMULPS       Y5, Y2, Y8
+	VFNMADD231PS Y4, Y7, Y8
+	VMULPS       Y5, Y4, Y4
+	VFMADD231PS  Y2, Y7, Y4
+	VADDPS       Y8, Y6, Y2
+	VADDPS       Y4, Y3, Y5
+	VSUBPS       Y8, Y6, Y6
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y5, Y1, Y7
+	VBROADCASTSS float3f000000<>+0(SB), Y8
+	VBROADCASTSS float3f5db3d7<>+0(SB), Y9
+	VFNMADD231PS Y2, Y8, Y0
+	VFNMADD231PS Y5, Y8, Y1
+	VMULPS       Y9, Y6, Y2
+	VMULPS       Y9, Y3, Y3
+	VADDPS       Y3, Y0, Y5
+	VSUBPS       Y2, Y1, Y6
+	VSUBPS       Y3, Y0, Y0
+	VADDPS       Y2, Y1, Y1
+	MOVL         16(DX), SI
+	VMOVUPS      Y4, (AX)(SI*1)
+	VMOVUPS      Y7, 64(AX)(SI*1)
+	MOVL         20(DX), SI
+	VMOVUPS      Y5, (AX)(SI*1)
+	VMOVUPS      Y6, 64(AX)(SI*1)
+	MOVL         24(DX), SI
+	VMOVUPS      Y0, (AX)(SI*1)
+	VMOVUPS      Y1, 64(AX)(SI*1)
+	MOVL         (DX), SI
+	VMOVUPS      32(CX)(SI*1), Y0
+	VMOVUPS      96(CX)(SI*1), Y1
+	MOVL         4(DX), SI
+	VMOVUPS      32(CX)(SI*1), Y2
+	VMOVUPS      96(CX)(SI*1), Y3
+	VBROADCASTSS 32(DX), Y4
+	VBROADCASTSS 36(DX), Y5
+	VMULPS       Y4, Y2, Y6
+	VFNMADD231PS Y3, Y5, Y6
+	VMULPS       Y4, Y3, Y3
+	VFMADD231PS  Y2, Y5, Y3
+	MOVL         8(DX), SI
+	VMOVUPS      32(CX)(SI*1), Y2
+	VMOVUPS      96(CX)(SI*1), Y4
+	VBROADCASTSS 40(DX), Y5
+	VBROADCASTSS 44(DX), Y7
+	VMULPS       Y5, Y2, Y8
+	VFNMADD231PS Y4, Y7, Y8
+	VMULPS       Y5, Y4, Y4
+	VFMADD231PS  Y2, Y7, Y4
+	VADDPS       Y8, Y6, Y2
+	VADDPS       Y4, Y3, Y5
+	VSUBPS       Y8, Y6, Y6
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y5, Y1, Y7
+	VBROADCASTSS float3f000000<>+0(SB), Y8
+	VBROADCASTSS float3f5db3d7<>+0(SB), Y9
+	VFNMADD231PS Y2, Y8, Y0
+	VFNMADD231PS Y5, Y8, Y1
+	VMULPS       Y9, Y6, Y2
+	VMULPS       Y9, Y3, Y3
+	VADDPS       Y3, Y0, Y5
+	VSUBPS       Y2, Y1, Y6
+	VSUBPS       Y3, Y0, Y0
+	VADDPS       Y2, Y1, Y1
+	MOVL         16(DX), SI
+	VMOVUPS      Y4, 32(AX)(SI*1)
+	VMOVUPS      Y7, 96(AX)(SI*1)
+	MOVL         20(DX), SI
+	VMOVUPS      Y5, 32(AX)(SI*1)
+	VMOVUPS      Y6, 96(AX)(SI*1)
+	MOVL         24(DX), SI
+	VMOVUPS      Y0, 32(AX)(SI*1)
+	VMOVUPS      Y1, 96(AX)(SI*1)
+	ADDQ         $+56, DX
+	SUBQ         $+1, BX
+	JGE          label1
+
+label2:
+	ADDQ $+1, BX
+	VZEROUPPER
+	RET
+
+DATA float3f5db3d7<>+0(SB)/4, $0x3f5db3d7
+GLOBL float3f5db3d7<>(SB), RODATA|NOPTR, $4
+
+// func twiddle4AVX2(dst []byte, src []byte, table []byte)
+// Requires: AVX, FMA3
+TEXT ·twiddle4AVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ table_base+48(FP), DX
+	MOVQ table_len+56(FP), BX
+	SUBQ $+1, BX
+	JL   label2
+
+label1:
+	MOVL         (DX), SI
+	VMOVUPS      (CX)(SI*1), Y0
+	VMOVUPS      64(CX)(SI*1), Y1
+	MOVL         4(DX), SI
+	VMOVUPS      (CX)(SI*1), Y2
+	VMOVUPS      64(CX)(SI*1), Y3
+	VBROADCASTSS 32(DX), Y4
+	VBROADCASTSS 36(DX), Y5
+	VMULPS       Y4, Y2, Y6
+	VFNMADD231PS Y3, Y5, Y6
+	VMULPS       Y4, Y3, Y3
+	VFMADD231PS  Y2, Y5, Y3
+	MOVL         8(DX), SI
+	VMOVUPS      (CX)(SI*1), Y2
+	VMOVUPS      64(CX)(SI*1), Y4
+	VBROADCASTSS 40(DX), Y5
+	VBROADCASTSS 44(DX), Y7
+	VMULPS       Y5, Y2, Y8
+	VFNMADD231PS Y4, Y7, Y8
+	VMULPS       Y5, Y4, Y4
+	VFMADD231PS  Y2, Y7, Y4
+	MOVL         12(DX), SI
+	VMOVUPS      (CX)(SI*1), Y2
+	VMOVUPS      64(CX)(SI*1), Y5
+	VBROADCASTSS 48(DX), Y7
+	VBROADCASTSS 52(DX), Y9
+	VMULPS       Y7, Y2, Y10
+	VFNMADD231PS Y5, Y9, Y10
+	VMULPS       Y7, Y5, Y5
+	VFMADD231PS  Y2, Y9, Y5
+	VADDPS       Y8, Y0, Y2
+	VADDPS       Y4, Y1, Y7
+	VSUBPS       Y8, Y0, Y0
+	VSUBPS       Y4, Y1, Y1
+	VADDPS       Y10, Y6, Y4
+	VADDPS       Y5, Y3, Y8
+	VSUBPS       Y10, Y6, Y6
+	VSUBPS       Y5, Y3, Y3
+	VADDPS       Y4, Y2, Y5
+	VADDPS       Y8, Y7, Y9
+	VSUBPS       Y4, Y2, Y2
+	VSUBPS       Y8, Y7, Y4
+	VADDPS       Y3, Y0, Y7
+	VSUBPS       Y6, Y1, Y8
+	VSUBPS       Y3, Y0, Y0
+	VADDPS       Y6, Y1, Y1
+	MOVL         16(DX), SI
+	VMOVUPS      Y5, (AX)(SI*1)
+	VMOVUPS      Y9, 64(AX)(SI*1)
+	MOVL         20(DX), SI
+	VMOVUPS      Y7, (AX)(SI*1)
+	VMOVUPS      Y8, 64(AX)(SI*1)
+	MOVL         24(DX), SI
+	VMOVUPS      Y2, (AX)(SI*1)
+	VMOVUPS      Y4, 64(AX)(SI*1)
+	MOVL         28(DX), SI
+	VMOVUPS      Y0, (AX)(SI*1)
+	VMOVUPS      Y1, 64(AX)(SI*1)
+	MOVL         (DX), SI
+	VMOVUPS      32(CX)(SI*1), Y0
+	VMOVUPS      96(CX)(SI*1), Y1
+	MOVL         4(DX), SI
+	VMOVUPS      32(CX)(SI*1), Y2
+	VMOVUPS      96(CX)(SI*1), Y3
+	VBROADCASTSS 32(DX), Y4
+	VBROADCASTSS 36(DX), Y5
+	VMULPS       Y4, Y2, Y6
+	VFNMADD231PS Y3, Y5, Y6
+	VMULPS       Y4, Y3, Y3
+	VFMADD231PS  Y2, Y5, Y3
+	MOVL         8(DX), SI
+	VMOVUPS      32(CX)(SI*1), Y2
+	VMOVUPS      96(CX)(SI*1), Y4
+	VBROADCASTSS 40(DX), Y5
+	VBROADCASTSS 44(DX), Y7
+	VMULPS       Y5, Y2, Y8
+	VFNMADD231PS Y4, Y7, Y8
+	VMULPS       Y5, Y4, Y4
+	VFMADD231PS  Y2, Y7, Y4
+	MOVL         12(DX), SI
+	VMOVUPS      32(CX)(SI*1), Y2
+	VMOVUPS      96(CX)(SI*1), Y5
+	VBROADCASTSS 48(DX), Y7
+	VBROADCASTSS 52(DX), Y9
+	VMULPS       Y7, Y2, Y10
+	VFNMADD231PS Y5, Y9, Y10
+	VMULPS       Y7, Y5, Y5
+	VFMADD231PS  Y2, Y9, Y5
+	VADDPS       Y8, Y0, Y2
+	VADDPS       Y4, Y1, Y7
+	VSUBPS       Y8, Y0, Y0
+	VSUBPS       Y4, Y1, Y1
+	VADDPS       Y10, Y6, Y4
+	VADDPS       Y5, Y3, Y8
+	VSUBPS       Y10, Y6, Y6
+	VSUBPS       Y5, Y3, Y3
+	VADDPS       Y4, Y2, Y5
+	VADDPS       Y8, Y7, Y9
+	VSUBPS       Y4, Y2, Y2
+	VSUBPS       Y8, Y7, Y4
+	VADDPS       Y3, Y0, Y7
+	VSUBPS       Y6, Y1, Y8
+	VSUBPS       Y3, Y0, Y0
+	VADDPS       Y6, Y1, Y1
+	MOVL         16(DX), SI
+	VMOVUPS      Y5, 32(AX)(SI*1)
+	VMOVUPS      Y9, 96(AX)(SI*1)
+	MOVL         20(DX), SI
+	VMOVUPS      Y7, 32(AX)(SI*1)
+	VMOVUPS      Y8, 96(AX)(SI*1)
+	MOVL         24(DX), SI
+	VMOVUPS      Y2, 32(AX)(SI*1)
+	VMOVUPS      Y4, 96(AX)(SI*1)
+	MOVL         28(DX), SI
+	VMOVUPS      Y0, 32(AX)(SI*1)
+	VMOVUPS      Y1, 96(AX)(SI*1)
+	ADDQ         $+56, DX
+	SUBQ         $+1, BX
+	JGE          label1
+
+label2:
+	ADDQ $+1, BX
+	VZEROUPPER
+	RET
+
+// func vorticityStageAVX2(plus []byte, minus []byte, out []byte, in []byte, base []byte, modes []byte)
+// Requires: AVX, FMA3
+TEXT ·vorticityStageAVX2(SB), NOSPLIT, $0-144
+	MOVQ plus_base+0(FP), AX
+	MOVQ minus_base+24(FP), CX
+	MOVQ out_base+48(FP), DX
+	MOVQ in_base+72(FP), BX
+	MOVQ base_base+96(FP), SI
+	MOVQ modes_base+120(FP), DI
+	MOVQ modes_len+128(FP), R8
+	SUBQ $+1, R8
+	JL   label2
+
+label1:
+	VMOVUPS      (AX), Y0
+	VMOVUPS      64(AX), Y1
+	VMOVUPS      (CX), Y2
+	VMOVUPS      64(CX), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VBROADCASTSS (DI), Y2
+	VBROADCASTSS 4(DI), Y3
+	VBROADCASTSS 16(DI), Y6
+	VFMADD231PS  Y2, Y4, Y6
+	VFNMADD231PS Y3, Y5, Y6
+	VMULPS       Y1, Y2, Y1
+	VFMADD231PS  Y3, Y0, Y1
+	VMOVUPS      (SI), Y0
+	VMOVUPS      64(SI), Y2
+	VBROADCASTSS 28(DI), Y3
+	VBROADCASTSS 32(DI), Y4
+	VMULPS       Y0, Y3, Y0
+	VFMADD231PS  Y4, Y6, Y0
+	VMULPS       Y2, Y3, Y2
+	VFMADD231PS  Y4, Y1, Y2
+	VMOVUPS      (BX), Y3
+	VMOVUPS      64(BX), Y4
+	VBROADCASTSS 20(DI), Y5
+	VBROADCASTSS 24(DI), Y7
+	VMULPS       Y3, Y5, Y3
+	VFMADD231PS  Y7, Y6, Y3
+	VMULPS       Y4, Y5, Y4
+	VFMADD231PS  Y7, Y1, Y4
+	VMOVUPS      Y3, (DX)
+	VMOVUPS      Y4, 64(DX)
+	VBROADCASTSS 8(DI), Y1
+	VBROADCASTSS 12(DI), Y3
+	VMULPS       Y0, Y1, Y4
+	VMULPS       Y2, Y3, Y5
+	VMULPS       Y2, Y1, Y1
+	VMULPS       Y0, Y3, Y0
+	VSUBPS       Y5, Y4, Y2
+	VADDPS       Y0, Y1, Y3
+	VMOVUPS      Y2, (AX)
+	VMOVUPS      Y3, 64(AX)
+	VXORPS       Y2, Y2, Y2
+	VSUBPS       Y4, Y2, Y2
+	VSUBPS       Y5, Y2, Y2
+	VSUBPS       Y0, Y1, Y0
+	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y0, 64(CX)
+	VMOVUPS      32(AX), Y0
+	VMOVUPS      96(AX), Y1
+	VMOVUPS      32(CX), Y2
+	VMOVUPS      96(CX), Y3
+	VADDPS       Y2, Y0, Y4
+	VADDPS       Y3, Y1, Y5
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VBROADCASTSS (DI), Y2
+	VBROADCASTSS 4(DI), Y3
+	VBROADCASTSS 16(DI), Y6
+	VFMADD231PS  Y2, Y4, Y6
+	VFNMADD231PS Y3, Y5, Y6
+	VMULPS       Y1, Y2, Y1
+	VFMADD231PS  Y3, Y0, Y1
+	VMOVUPS      32(SI), Y0
+	VMOVUPS      96(SI), Y2
+	VBROADCASTSS 28(DI), Y3
+	VBROADCASTSS 32(DI), Y4
+	VMULPS       Y0, Y3, Y0
+	VFMADD231PS  Y4, Y6, Y0
+	VMULPS       Y2, Y3, Y2
+	VFMADD231PS  Y4, Y1, Y2
+	VMOVUPS      32(BX), Y3
+	VMOVUPS      96(BX), Y4
+	VBROADCASTSS 20(DI), Y5
+	VBROADCASTSS 24(DI), Y7
+	VMULPS       Y3, Y5, Y3
+	VFMADD231PS  Y7, Y6, Y3
+	VMULPS       Y4, Y5, Y4
+	VFMADD231PS  Y7, Y1, Y4
+	VMOVUPS      Y3, 32(DX)
+	VMOVUPS      Y4, 96(DX)
+	VBROADCASTSS 8(DI), Y1
+	VBROADCASTSS 12(DI), Y3
+	VMULPS       Y0, Y1, Y4
+	VMULPS       Y2, Y3, Y5
+	VMULPS       Y2, Y1, Y1
+	VMULPS       Y0, Y3, Y0
+	VSUBPS       Y5, Y4, Y2
+	VADDPS       Y0, Y1, Y3
+	VMOVUPS      Y2, 32(AX)
+	VMOVUPS      Y3, 96(AX)
+	VXORPS       Y2, Y2, Y2
+	VSUBPS       Y4, Y2, Y2
+	VSUBPS       Y5, Y2, Y2
+	VSUBPS       Y0, Y1, Y0
+	VMOVUPS      Y2, 32(CX)
+	VMOVUPS      Y0, 96(CX)
+	ADDQ         $+128, AX
+	ADDQ         $+128, CX
+	ADDQ         $+128, DX
+	ADDQ         $+128, BX
+	ADDQ         $+128, SI
+	ADDQ         $+36, DI
+	SUBQ         $+1, R8
+	JGE          label1
+
+label2:
+	ADDQ $+1, R8
+	VZEROUPPER
+	RET
+
 // func addAVX512(dst []float32, a []float32, b []float32)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·addAVX512(SB), NOSPLIT, $0-72
@@ -6668,5 +7341,404 @@ label11:
 	ADDQ    $+64, DX
 
 label9:
+	VZEROUPPER
+	RET
+
+// func gather4AVX512(dst []byte, src []byte, table []byte)
+// Requires: AVX, AVX512F
+TEXT ·gather4AVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ table_base+48(FP), DX
+	MOVQ table_len+56(FP), BX
+	SUBQ $+1, BX
+	JL   label2
+
+label1:
+	MOVL    (DX), SI
+	VMOVUPS (CX)(SI*1), Z0
+	VMOVUPS 64(CX)(SI*1), Z1
+	MOVL    4(DX), SI
+	VMOVUPS (CX)(SI*1), Z2
+	VMOVUPS 64(CX)(SI*1), Z3
+	MOVL    8(DX), SI
+	VMOVUPS (CX)(SI*1), Z4
+	VMOVUPS 64(CX)(SI*1), Z5
+	MOVL    12(DX), SI
+	VMOVUPS (CX)(SI*1), Z6
+	VMOVUPS 64(CX)(SI*1), Z7
+	VADDPS  Z4, Z0, Z8
+	VADDPS  Z5, Z1, Z9
+	VSUBPS  Z4, Z0, Z0
+	VSUBPS  Z5, Z1, Z1
+	VADDPS  Z6, Z2, Z4
+	VADDPS  Z7, Z3, Z5
+	VSUBPS  Z6, Z2, Z2
+	VSUBPS  Z7, Z3, Z3
+	VADDPS  Z4, Z8, Z6
+	VADDPS  Z5, Z9, Z7
+	VSUBPS  Z4, Z8, Z4
+	VSUBPS  Z5, Z9, Z5
+	VADDPS  Z3, Z0, Z8
+	VSUBPS  Z2, Z1, Z9
+	VSUBPS  Z3, Z0, Z0
+	VADDPS  Z2, Z1, Z1
+	MOVL    16(DX), SI
+	VMOVUPS Z6, (AX)(SI*1)
+	VMOVUPS Z7, 64(AX)(SI*1)
+	MOVL    20(DX), SI
+	VMOVUPS Z8, (AX)(SI*1)
+	VMOVUPS Z9, 64(AX)(SI*1)
+	MOVL    24(DX), SI
+	VMOVUPS Z4, (AX)(SI*1)
+	VMOVUPS Z5, 64(AX)(SI*1)
+	MOVL    28(DX), SI
+	VMOVUPS Z0, (AX)(SI*1)
+	VMOVUPS Z1, 64(AX)(SI*1)
+	ADDQ    $+56, DX
+	SUBQ    $+1, BX
+	JGE     label1
+
+label2:
+	ADDQ $+1, BX
+	VZEROUPPER
+	RET
+
+// func gatherSquare4AVX512(dst []byte, src []byte, table []byte)
+// Requires: AVX, AVX512F
+TEXT ·gatherSquare4AVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ table_base+48(FP), DX
+	MOVQ table_len+56(FP), BX
+	SUBQ $+1, BX
+	JL   label2
+
+label1:
+	MOVL         (DX), SI
+	VMOVUPS      (CX)(SI*1), Z0
+	VMOVUPS      64(CX)(SI*1), Z1
+	VMULPS       Z0, Z0, Z2
+	VFNMADD231PS Z1, Z1, Z2
+	VADDPS       Z0, Z0, Z0
+	VMULPS       Z1, Z0, Z0
+	MOVL         4(DX), SI
+	VMOVUPS      (CX)(SI*1), Z1
+	VMOVUPS      64(CX)(SI*1), Z3
+	VMULPS       Z1, Z1, Z4
+	VFNMADD231PS Z3, Z3, Z4
+	VADDPS       Z1, Z1, Z1
+	VMULPS       Z3, Z1, Z1
+	MOVL         8(DX), SI
+	VMOVUPS      (CX)(SI*1), Z3
+	VMOVUPS      64(CX)(SI*1), Z5
+	VMULPS       Z3, Z3, Z6
+	VFNMADD231PS Z5, Z5, Z6
+	VADDPS       Z3, Z3, Z3
+	VMULPS       Z5, Z3, Z3
+	MOVL         12(DX), SI
+	VMOVUPS      (CX)(SI*1), Z5
+	VMOVUPS      64(CX)(SI*1), Z7
+	VMULPS       Z5, Z5, Z8
+	VFNMADD231PS Z7, Z7, Z8
+	VADDPS       Z5, Z5, Z5
+	VMULPS       Z7, Z5, Z5
+	VADDPS       Z6, Z2, Z7
+	VADDPS       Z3, Z0, Z9
+	VSUBPS       Z6, Z2, Z2
+	VSUBPS       Z3, Z0, Z0
+	VADDPS       Z8, Z4, Z3
+	VADDPS       Z5, Z1, Z6
+	VSUBPS       Z8, Z4, Z4
+	VSUBPS       Z5, Z1, Z1
+	VADDPS       Z3, Z7, Z5
+	VADDPS       Z6, Z9, Z8
+	VSUBPS       Z3, Z7, Z3
+	VSUBPS       Z6, Z9, Z6
+	VADDPS       Z1, Z2, Z7
+	VSUBPS       Z4, Z0, Z9
+	VSUBPS       Z1, Z2, Z1
+	VADDPS       Z4, Z0, Z0
+	MOVL         16(DX), SI
+	VMOVUPS      Z5, (AX)(SI*1)
+	VMOVUPS      Z8, 64(AX)(SI*1)
+	MOVL         20(DX), SI
+	VMOVUPS      Z7, (AX)(SI*1)
+	VMOVUPS      Z9, 64(AX)(SI*1)
+	MOVL         24(DX), SI
+	VMOVUPS      Z3, (AX)(SI*1)
+	VMOVUPS      Z6, 64(AX)(SI*1)
+	MOVL         28(DX), SI
+	VMOVUPS      Z1, (AX)(SI*1)
+	VMOVUPS      Z0, 64(AX)(SI*1)
+	ADDQ         $+56, DX
+	SUBQ         $+1, BX
+	JGE          label1
+
+label2:
+	ADDQ $+1, BX
+	VZEROUPPER
+	RET
+
+// func twiddle2AVX512(dst []byte, src []byte, table []byte)
+// Requires: AVX, AVX512F
+TEXT ·twiddle2AVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ table_base+48(FP), DX
+	MOVQ table_len+56(FP), BX
+	SUBQ $+1, BX
+	JL   label2
+
+label1:
+	MOVL         (DX), SI
+	VMOVUPS      (CX)(SI*1), Z0
+	VMOVUPS      64(CX)(SI*1), Z1
+	MOVL         4(DX), SI
+	VMOVUPS      (CX)(SI*1), Z2
+	VMOVUPS      64(CX)(SI*1), Z3
+	VBROADCASTSS 32(DX), Z4
+	VBROADCASTSS 36(DX), Z5
+	VMULPS       Z4, Z2, Z6
+	VFNMADD231PS Z3, Z5, Z6
+	VMULPS       Z4, Z3, Z3
+	VFMADD231PS  Z2, Z5, Z3
+	VADDPS       Z6, Z0, Z2
+	VADDPS       Z3, Z1, Z4
+	VSUBPS       Z6, Z0, Z0
+	VSUBPS       Z3, Z1, Z1
+	MOVL         16(DX), SI
+	VMOVUPS      Z2, (AX)(SI*1)
+	VMOVUPS      Z4, 64(AX)(SI*1)
+	MOVL         20(DX), SI
+	VMOVUPS      Z0, (AX)(SI*1)
+	VMOVUPS      Z1, 64(AX)(SI*1)
+	ADDQ         $+56, DX
+	SUBQ         $+1, BX
+	JGE          label1
+
+label2:
+	ADDQ $+1, BX
+	VZEROUPPER
+	RET
+
+// func twiddle3AVX512(dst []byte, src []byte, table []byte)
+// Requires: AVX, AVX512F
+TEXT ·twiddle3AVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ table_base+48(FP), DX
+	MOVQ table_len+56(FP), BX
+	SUBQ $+1, BX
+	JL   label2
+
+label1:
+	MOVL         (DX), SI
+	VMOVUPS      (CX)(SI*1), Z0
+	VMOVUPS      64(CX)(SI*1), Z1
+	MOVL         4(DX), SI
+	VMOVUPS      (CX)(SI*1), Z2
+	VMOVUPS      64(CX)(SI*1), Z3
+	VBROADCASTSS 32(DX), Z4
+	VBROADCASTSS 36(DX), Z5
+	VMULPS       Z4, Z2, Z6
+	VFNMADD231PS Z3, Z5, Z6
+	VMULPS       Z4, Z3, Z3
+	VFMADD231PS  Z2, Z5, Z3
+	MOVL         8(DX), SI
+	VMOVUPS      (CX)(SI*1), Z2
+	VMOVUPS      64(CX)(SI*1), Z4
+	VBROADCASTSS 40(DX), Z5
+	VBROADCASTSS 44(DX), Z7
+	VMULPS       Z5, Z2, Z8
+	VFNMADD231PS Z4, Z7, Z8
+	VMULPS       Z5, Z4, Z4
+	VFMADD231PS  Z2, Z7, Z4
+	VADDPS       Z8, Z6, Z2
+	VADDPS       Z4, Z3, Z5
+	VSUBPS       Z8, Z6, Z6
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z2, Z0, Z4
+	VADDPS       Z5, Z1, Z7
+	VBROADCASTSS float3f000000<>+0(SB), Z8
+	VBROADCASTSS float3f5db3d7<>+0(SB), Z9
+	VFNMADD231PS Z2, Z8, Z0
+	VFNMADD231PS Z5, Z8, Z1
+	VMULPS       Z9, Z6, Z2
+	VMULPS       Z9, Z3, Z3
+	VADDPS       Z3, Z0, Z5
+	VSUBPS       Z2, Z1, Z6
+	VSUBPS       Z3, Z0, Z0
+	VADDPS       Z2, Z1, Z1
+	MOVL         16(DX), SI
+	VMOVUPS      Z4, (AX)(SI*1)
+	VMOVUPS      Z7, 64(AX)(SI*1)
+	MOVL         20(DX), SI
+	VMOVUPS      Z5, (AX)(SI*1)
+	VMOVUPS      Z6, 64(AX)(SI*1)
+	MOVL         24(DX), SI
+	VMOVUPS      Z0, (AX)(SI*1)
+	VMOVUPS      Z1, 64(AX)(SI*1)
+	ADDQ         $+56, DX
+	SUBQ         $+1, BX
+	JGE          label1
+
+label2:
+	ADDQ $+1, BX
+	VZEROUPPER
+	RET
+
+// func twiddle4AVX512(dst []byte, src []byte, table []byte)
+// Requires: AVX, AVX512F
+TEXT ·twiddle4AVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ table_base+48(FP), DX
+	MOVQ table_len+56(FP), BX
+	SUBQ $+1, BX
+	JL   label2
+
+label1:
+	MOVL         (DX), SI
+	VMOVUPS      (CX)(SI*1), Z0
+	VMOVUPS      64(CX)(SI*1), Z1
+	MOVL         4(DX), SI
+	VMOVUPS      (CX)(SI*1), Z2
+	VMOVUPS      64(CX)(SI*1), Z3
+	VBROADCASTSS 32(DX), Z4
+	VBROADCASTSS 36(DX), Z5
+	VMULPS       Z4, Z2, Z6
+	VFNMADD231PS Z3, Z5, Z6
+	VMULPS       Z4, Z3, Z3
+	VFMADD231PS  Z2, Z5, Z3
+	MOVL         8(DX), SI
+	VMOVUPS      (CX)(SI*1), Z2
+	VMOVUPS      64(CX)(SI*1), Z4
+	VBROADCASTSS 40(DX), Z5
+	VBROADCASTSS 44(DX), Z7
+	VMULPS       Z5, Z2, Z8
+	VFNMADD231PS Z4, Z7, Z8
+	VMULPS       Z5, Z4, Z4
+	VFMADD231PS  Z2, Z7, Z4
+	MOVL         12(DX), SI
+	VMOVUPS      (CX)(SI*1), Z2
+	VMOVUPS      64(CX)(SI*1), Z5
+	VBROADCASTSS 48(DX), Z7
+	VBROADCASTSS 52(DX), Z9
+	VMULPS       Z7, Z2, Z10
+	VFNMADD231PS Z5, Z9, Z10
+	VMULPS       Z7, Z5, Z5
+	VFMADD231PS  Z2, Z9, Z5
+	VADDPS       Z8, Z0, Z2
+	VADDPS       Z4, Z1, Z7
+	VSUBPS       Z8, Z0, Z0
+	VSUBPS       Z4, Z1, Z1
+	VADDPS       Z10, Z6, Z4
+	VADDPS       Z5, Z3, Z8
+	VSUBPS       Z10, Z6, Z6
+	VSUBPS       Z5, Z3, Z3
+	VADDPS       Z4, Z2, Z5
+	VADDPS       Z8, Z7, Z9
+	VSUBPS       Z4, Z2, Z2
+	VSUBPS       Z8, Z7, Z4
+	VADDPS       Z3, Z0, Z7
+	VSUBPS       Z6, Z1, Z8
+	VSUBPS       Z3, Z0, Z0
+	VADDPS       Z6, Z1, Z1
+	MOVL         16(DX), SI
+	VMOVUPS      Z5, (AX)(SI*1)
+	VMOVUPS      Z9, 64(AX)(SI*1)
+	MOVL         20(DX), SI
+	VMOVUPS      Z7, (AX)(SI*1)
+	VMOVUPS      Z8, 64(AX)(SI*1)
+	MOVL         24(DX), SI
+	VMOVUPS      Z2, (AX)(SI*1)
+	VMOVUPS      Z4, 64(AX)(SI*1)
+	MOVL         28(DX), SI
+	VMOVUPS      Z0, (AX)(SI*1)
+	VMOVUPS      Z1, 64(AX)(SI*1)
+	ADDQ         $+56, DX
+	SUBQ         $+1, BX
+	JGE          label1
+
+label2:
+	ADDQ $+1, BX
+	VZEROUPPER
+	RET
+
+// func vorticityStageAVX512(plus []byte, minus []byte, out []byte, in []byte, base []byte, modes []byte)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·vorticityStageAVX512(SB), NOSPLIT, $0-144
+	MOVQ plus_base+0(FP), AX
+	MOVQ minus_base+24(FP), CX
+	MOVQ out_base+48(FP), DX
+	MOVQ in_base+72(FP), BX
+	MOVQ base_base+96(FP), SI
+	MOVQ modes_base+120(FP), DI
+	MOVQ modes_len+128(FP), R8
+	SUBQ $+1, R8
+	JL   label2
+
+label1:
+	VMOVUPS      (AX), Z0
+	VMOVUPS      64(AX), Z1
+	VMOVUPS      (CX), Z2
+	VMOVUPS      64(CX), Z3
+	VADDPS       Z2, Z0, Z4
+	VADDPS       Z3, Z1, Z5
+	VSUBPS       Z2, Z0, Z0
+	VSUBPS       Z3, Z1, Z1
+	VBROADCASTSS (DI), Z2
+	VBROADCASTSS 4(DI), Z3
+	VBROADCASTSS 16(DI), Z6
+	VFMADD231PS  Z2, Z4, Z6
+	VFNMADD231PS Z3, Z5, Z6
+	VMULPS       Z1, Z2, Z1
+	VFMADD231PS  Z3, Z0, Z1
+	VMOVUPS      (SI), Z0
+	VMOVUPS      64(SI), Z2
+	VBROADCASTSS 28(DI), Z3
+	VBROADCASTSS 32(DI), Z4
+	VMULPS       Z0, Z3, Z0
+	VFMADD231PS  Z4, Z6, Z0
+	VMULPS       Z2, Z3, Z2
+	VFMADD231PS  Z4, Z1, Z2
+	VMOVUPS      (BX), Z3
+	VMOVUPS      64(BX), Z4
+	VBROADCASTSS 20(DI), Z5
+	VBROADCASTSS 24(DI), Z7
+	VMULPS       Z3, Z5, Z3
+	VFMADD231PS  Z7, Z6, Z3
+	VMULPS       Z4, Z5, Z4
+	VFMADD231PS  Z7, Z1, Z4
+	VMOVUPS      Z3, (DX)
+	VMOVUPS      Z4, 64(DX)
+	VBROADCASTSS 8(DI), Z1
+	VBROADCASTSS 12(DI), Z3
+	VMULPS       Z0, Z1, Z4
+	VMULPS       Z2, Z3, Z5
+	VMULPS       Z2, Z1, Z1
+	VMULPS       Z0, Z3, Z0
+	VSUBPS       Z5, Z4, Z2
+	VADDPS       Z0, Z1, Z3
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z3, 64(AX)
+	VXORPS       Z2, Z2, Z2
+	VSUBPS       Z4, Z2, Z2
+	VSUBPS       Z5, Z2, Z2
+	VSUBPS       Z0, Z1, Z0
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z0, 64(CX)
+	ADDQ         $+128, AX
+	ADDQ         $+128, CX
+	ADDQ         $+128, DX
+	ADDQ         $+128, BX
+	ADDQ         $+128, SI
+	ADDQ         $+36, DI
+	SUBQ         $+1, R8
+	JGE          label1
+
+label2:
+	ADDQ $+1, R8
 	VZEROUPPER
 	RET

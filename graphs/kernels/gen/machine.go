@@ -19,7 +19,7 @@ type address struct {
 }
 
 // A machine emits the instructions of one instruction set. Methods that return a register leave
-// their arguments unchanged, except fma. Nothing is spilled: a kernel must fit in the registers.
+// their arguments unchanged, except fma and fms. Nothing is spilled: a kernel must fit in the registers.
 type machine interface {
 	name() string
 	lanes() int
@@ -32,6 +32,7 @@ type machine interface {
 	stride(param string) gpr // an integer that counts floats, in bytes
 	scalar(param string) vec // a float32 in every lane
 	zeroInteger() gpr
+	loadOffset(at address) gpr // a uint32
 	clone(r gpr) gpr
 	advance(r, by gpr)
 	advanceBy(r gpr, by int)
@@ -50,6 +51,7 @@ type machine interface {
 	zero() vec
 	constant(value float32) vec
 	fma(sum, a, b vec) vec // sum += a*b, in place
+	fms(sum, a, b vec) vec // sum -= a*b, in place
 	add(a, b vec) vec
 	sub(a, b vec) vec
 	mul(a, b vec) vec

@@ -27,6 +27,9 @@ type x86 struct {
 	labels    int
 }
 
+// opaque matches slices of the types of package kernels, of which avo needs only the layout.
+var opaque = regexp.MustCompile(`\[\](Complex|butterfly|VorticityMode)`)
+
 func writeAMD64(kernels []kernel) error {
 	m := &x86{c: build.NewContext(), constants: map[uint32]operand.Mem{}}
 	m.window = m.data("laneWindow")
@@ -73,7 +76,7 @@ func (m *x86) function(name, params string, body func()) {
 	m.vecs, m.gprs, m.masks, m.labels = nil, nil, []reg.Register{allLanes: nil}, 0
 	m.c.Function(name)
 	m.c.Attributes(attr.NOSPLIT)
-	m.c.SignatureExpr("func(" + params + ")")
+	m.c.SignatureExpr("func(" + opaque.ReplaceAllString(params, "[]byte") + ")")
 	body()
 	m.c.VZEROUPPER()
 	m.c.RET()
@@ -139,6 +142,12 @@ func (m *x86) scalar(param string) vec {
 func (m *x86) zeroInteger() gpr {
 	r := m.newGPR()
 	m.c.XORQ(m.gprs[r], m.gprs[r])
+	return r
+}
+
+func (m *x86) loadOffset(at address) gpr {
+	r := m.newGPR()
+	m.c.MOVL(m.memory(at), m.gprs[r].As32())
 	return r
 }
 
@@ -260,6 +269,11 @@ func (m *x86) constant(value float32) vec {
 
 func (m *x86) fma(sum, a, b vec) vec {
 	m.c.VFMADD231PS(m.vecs[a], m.vecs[b], m.vecs[sum])
+	return sum
+}
+
+func (m *x86) fms(sum, a, b vec) vec {
+	m.c.VFNMADD231PS(m.vecs[a], m.vecs[b], m.vecs[sum])
 	return sum
 }
 

@@ -1,0 +1,134 @@
+package solvers
+
+import (
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"codeberg.org/sbinet/npyio"
+
+	"github.com/fieldcast/fieldcast/graphs/kernels"
+)
+
+// sample evaluates f, which returns a point's channels, on the grid of s.
+func sample(s Settings, f func(x []float64) []float64) (frame []float32) {
+	for point := range slices.Chunk(s.pde().points(s.Grid), len(s.Grid)) {
+		var x []float64
+		for _, c := range point {
+			x = append(x, float64(c))
+		}
+		for _, v := range f(x) {
+			frame = append(frame, float32(v))
+		}
+	}
+	return frame
+}
+
+func evolve(tb testing.TB, s Settings, first []float32) (frames [][]float32) {
+	tb.Helper()
+	set := generate(tb, Request{Settings: s, Initial: [][]float32{first}})
+	return slices.Collect(slices.Chunk(set.Trajectories[0].Values, len(first)))
+}
+
+// expectClose checks the rms error relative to the rms of want.
+func expectClose(t *testing.T, what string, got, want []float32, tolerance float64) {
+	t.Helper()
+	relative := math.Sqrt(meanSquare(got, want) / meanSquare(want, nil))
+	t.Logf("%s: relative error %.2g", what, relative)
+	if len(got) != len(want) || !(relative <= tolerance) {
+		t.Errorf("%s: relative error %.2g, want at most %g", what, relative, tolerance)
+	}
+}
+
+func TestNavierStokesReference(t *testing.T) {
+	dir := os.Getenv("FIELDCAST_REFERENCE")
+	if dir == "" {
+		t.Skip("FIELDCAST_REFERENCE is not set")
+	}
+	file, err := os.Open(filepath.Join(dir, "reference", "solvers", "navier_stokes.npy"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close() //nolint:errcheck // nothing was written
+	var want []float32
+	if err := npyio.Read(file, &want); err != nil {
+		t.Fatal(err)
+	}
+	s := defaults(t, "navier-stokes")
+	s.Frames = 6
+	for k, frame := range evolve(t, s, want[:4096]) {
+		expectClose(t, "frame", frame, want[k*4096:][:4096], 1e-4)
+	}
+}
+
+// Modes of one wavelength do not advect each other, so the flow relaxes to the laminar state.
+func TestNavierStokesLaminar(t *testing.T) {
+	for _, grid := range [][]int{{8, 8}, {31, 50}, {64, 17}} {
+		s := defaults(t, "navier-stokes")
+		s.Grid, s.Frames, s.FrameTime = grid, 3, 0.7
+		rate := s.Viscosity * 16 * math.Pi * math.Pi
+		exact := func(time float64) []float32 {
+			return sample(s, func(x []float64) []float64 {
+				left, force := math.Exp(-rate*time), s.Forcing*(math.Cos(4*math.Pi*x[0])+math.Cos(4*math.Pi*x[1]))
+				return []float64{0.25 + left*math.Sin(4*math.Pi*x[1]) + (1-left)*force/rate}
+			})
+		}
+		expectClose(t, "last frame", evolve(t, s, exact(0))[2], exact(1.4), 1e-5)
+	}
+}
+
+// For w = cos X + cos 2Y, with X = 2πx and Y = 2πy, -u·∇w = 3/2·sin X·sin 2Y.
+func TestNavierStokesAdvection(t *testing.T) {
+	s := defaults(t, "navier-stokes")
+	s.Grid, s.Frames, s.FrameTime, s.Viscosity, s.Forcing = []int{21, 37}, 2, 0.002, 0, 0
+	frames := evolve(t, s, sample(s, func(x []float64) []float64 {
+		return []float64{math.Cos(2*math.Pi*x[0]) + math.Cos(4*math.Pi*x[1])}
+	}))
+	kernels.Sub(frames[1], frames[1], frames[0])
+	expectClose(t, "change", frames[1], sample(s, func(x []float64) []float64 {
+		return []float64{1.5 * s.FrameTime * math.Sin(2*math.Pi*x[0]) * math.Sin(4*math.Pi*x[1])}
+	}), 3e-3)
+}
+
+func TestNavierStokesFastFlowTakesShorterSteps(t *testing.T) {
+	s := defaults(t, "navier-stokes")
+	s.Grid, s.Frames, s.WarmUp, s.Viscosity, s.Forcing = []int{24, 24}, 2, 0, 0, 0
+	slow := generate(t, Request{Settings: s, Split: Train, Count: 1}).Trajectories[0]
+	fast := slices.Clone(slow.Frame(0))
+	kernels.Scale(fast, fast, 100)
+	set := generate(t, Request{Settings: s, Initial: [][]float32{slow.Frame(0), fast, fast, fast}})
+	if ratio := meanSquare(set.Trajectories[1].Frame(1), nil) / meanSquare(fast, nil); math.Abs(ratio-1) > 0.03 {
+		t.Errorf("the enstrophy of an inviscid flow changed by a factor of %g", ratio)
+	}
+	if !slices.Equal(set.Trajectories[0].Frame(1), evolve(t, s, slow.Frame(0))[1]) {
+		t.Error("a fast flow changed its neighbour in the batch")
+	}
+}
+
+func TestShellsListEachPairOnce(t *testing.T) {
+	seen := map[[2]int]int{}
+	for kx, ky := range shells(3) {
+		seen[[2]int{kx, ky}]++
+		seen[[2]int{-kx, -ky}]++
+	}
+	for i := range 49 {
+		if k := [2]int{i/7 - 3, i%7 - 3}; k != [2]int{} && seen[k] != 1 {
+			t.Errorf("%v is listed %d times", k, seen[k])
+		}
+	}
+}
+
+func BenchmarkVorticityFlow(b *testing.B) {
+	flow, r := newVorticityFlow(band{21, 21}, standardViscosity, standardForcing), rand.New(rand.NewPCG(1, 1))
+	for kx, ky := range shells(4) {
+		for lane := range kernels.Lanes {
+			flow.set(kx, ky, lane, complex(r.NormFloat64()/20, r.NormFloat64()/20))
+		}
+	}
+	for b.Loop() {
+		flow.advance(1.0/32, 32)
+	}
+}

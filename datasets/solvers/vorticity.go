@@ -1,0 +1,155 @@
+package solvers
+
+import (
+	"math"
+
+	"github.com/fieldcast/fieldcast/graphs/kernels"
+)
+
+// A vorticityFlow advances a spectrum of vorticity by integrating-factor RK4.
+//
+// With z = u + iv, the advection term is a linear function of the transform of z² at k and -k, so
+// a stage takes one complex transform each way. Rows outside the band are never transformed. Any
+// transform longer than three times the cutoff gives the same alias-free product, so its length is
+// chosen for speed and need not be the grid's.
+type vorticityFlow struct {
+	spectrum
+	viscosity, forcing float64
+
+	sum   spectrum // the Runge-Kutta sum
+	dt    float64
+	prime []kernels.VorticityMode    // [mode]: takes the velocity of the state and changes nothing
+	steps [4][]kernels.VorticityMode // [stage][mode]
+
+	// mixed is [kx, y] for kx from -cutoff to cutoff, then a row of zeros and a row to discard.
+	// A line holds one row of modes, then a zero and a slot to discard.
+	mixed        []kernels.Complex
+	stride, size int // of a row of mixed
+	lines        [2][]kernels.Complex
+	column       []kernels.Complex
+
+	// Index 0 is for the row kx, index 1 for the row -kx with its modes reversed.
+	toMixed, fromMixed [2]*kernels.FFT
+	toSpace, fromSpace *kernels.FFT
+	cells              int
+}
+
+func newVorticityFlow(b band, viscosity, forcing float64) *vorticityFlow {
+	nx, ny := kernels.FFTSize(3*b[0]+1), kernels.FFTSize(3*b[1]+1)
+	f := &vorticityFlow{
+		spectrum: newSpectrum(b), sum: newSpectrum(b), viscosity: viscosity, forcing: forcing,
+		size: ny, stride: ny + 1, // a power of two would send a whole column to one cache set
+		column: make([]kernels.Complex, nx), cells: nx * ny,
+	}
+	f.mixed = make([]kernels.Complex, (2*b[0]+3)*f.stride)
+	f.toSpace, f.fromSpace = bandTransforms(nx, b[0], f.stride)
+	f.toMixed[0], f.fromMixed[0] = bandTransforms(ny, b[1], 1)
+	f.toMixed[1], f.fromMixed[1] = bandTransforms(ny, b[1], -1)
+	for side := range f.lines {
+		f.lines[side] = make([]kernels.Complex, b.width()+2)
+	}
+	return f
+}
+
+// bandTransforms plans unscaled transforms between n points and the modes -cutoff to cutoff. Those
+// lie |stride| apart, in reverse if it is negative, and are followed by a zero and a spare slot.
+func bandTransforms(n, cutoff, stride int) (inverse, forward *kernels.FFT) {
+	step := max(stride, -stride)
+	points, from, to := make([]int, n), make([]int, n), make([]int, n)
+	for i := range n {
+		points[i], from[i], to[i] = i, (2*cutoff+1)*step, (2*cutoff+2)*step
+	}
+	for k := -cutoff; k <= cutoff; k++ {
+		from[(n-k)%n] = cutoff*step + k*stride
+		to[(n+k)%n] = cutoff*step + k*stride
+	}
+	return kernels.NewFFT(from, points), kernels.NewFFT(points, to)
+}
+
+// advance takes the given number of steps of dt.
+func (f *vorticityFlow) advance(dt float64, steps int) {
+	f.setStep(dt)
+	clear(f.mixed)
+	w, sum := f.modes, f.sum.modes
+	f.rows(f.prime, sum, w, w)
+	for range steps {
+		f.stage(f.steps[0], sum, w, w)
+		f.stage(f.steps[1], sum, sum, w)
+		f.stage(f.steps[2], sum, sum, w)
+		f.stage(f.steps[3], w, sum, sum)
+	}
+}
+
+// stage squares the velocity that mixed holds and passes on to rows.
+func (f *vorticityFlow) stage(coefficients []kernels.VorticityMode, out, in, base []kernels.Complex) {
+	for y := range f.size {
+		f.toSpace.Transform(f.column, f.mixed[y:])
+		f.fromSpace.TransformSquare(f.mixed[y:], f.column)
+	}
+	f.rows(coefficients, out, in, base)
+}
+
+// rows finishes the transform of z², updates the modes and starts the transform of the next z,
+// a pair of rows at a time, while they are in the first-level cache.
+func (f *vorticityFlow) rows(coefficients []kernels.VorticityMode, out, in, base []kernels.Complex) {
+	cutoff, width := f.band[0], f.width()
+	for kx := 0; kx <= cutoff; kx++ {
+		plus, minus, first := f.mixed[(cutoff+kx)*f.stride:], f.mixed[(cutoff-kx)*f.stride:], kx*width
+		f.fromMixed[0].Transform(f.lines[0], plus)
+		f.fromMixed[1].Transform(f.lines[1], minus)
+		kernels.VorticityStage(f.lines[0], f.lines[1], out[first:], in[first:], base[first:], coefficients[first:first+width])
+		f.toMixed[0].Transform(plus, f.lines[0])
+		if kx > 0 {
+			f.toMixed[1].Transform(minus, f.lines[1])
+		}
+	}
+}
+
+func (f *vorticityFlow) setStep(dt float64) {
+	if dt == f.dt {
+		return
+	}
+	f.dt, f.prime, f.steps = dt, nil, [4][]kernels.VorticityMode{}
+	for i := range f.modes {
+		kx, ky := f.wavenumber(i)
+		x, y := 2*math.Pi*float64(kx), 2*math.Pi*float64(ky)
+		mode := kernels.VorticityMode{Advection: complex64(complex(-x*y/2, (y*y-x*x)/4) / complex(float64(f.cells), 0))}
+		if kx != 0 || ky != 0 {
+			mode.Velocity = complex64(complex(x, y) / complex(x*x+y*y, 0))
+		}
+		if kx*kx+ky*ky == 4 {
+			mode.Force = float32(f.forcing / 2)
+		}
+		weighted := func(in, inRate, base, baseRate float64) kernels.VorticityMode {
+			mode.In, mode.InRate, mode.Base, mode.BaseRate = float32(in), float32(inRate), float32(base), float32(baseRate)
+			return mode
+		}
+		e := math.Exp(-min(f.viscosity*(x*x+y*y)*dt/2, 15)) // the floor keeps products from being denormal
+		f.prime = append(f.prime, weighted(0, 0, 1, 0))
+		f.steps[0] = append(f.steps[0], weighted(e*e, dt/6*e*e, e, dt/2*e))
+		f.steps[1] = append(f.steps[1], weighted(1, dt/3*e, e, dt/2))
+		f.steps[2] = append(f.steps[2], weighted(1, dt/3*e, e*e, dt*e))
+		f.steps[3] = append(f.steps[3], weighted(1, dt/6, 1, dt/6))
+	}
+}
+
+// fasterThan returns the lanes whose rms speed is above the limit, or is NaN.
+func (f *vorticityFlow) fasterThan(limit float64) (lanes laneSet) {
+	var energy [kernels.Lanes]float32
+	for i := range f.modes {
+		kx, ky := f.wavenumber(i)
+		if kx == 0 && ky <= 0 {
+			continue
+		}
+		weight, w := 2/(4*math.Pi*math.Pi*float32(kx*kx+ky*ky)), &f.modes[i]
+		for lane := range energy {
+			energy[lane] += weight * (w.Re[lane]*w.Re[lane] + w.Im[lane]*w.Im[lane])
+		}
+	}
+	for lane, e := range energy {
+		if !(float64(e) <= limit*limit) {
+			lanes |= 1 << lane
+		}
+	}
+	return lanes
+}
