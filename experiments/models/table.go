@@ -32,6 +32,9 @@ type Kind struct {
 // Kinds returns every model that a config can name.
 func Kinds() []Kind { return kinds }
 
+// Register lets configs name a model from outside this package. Call it before any other function.
+func Register(kind Kind) { kinds = append(kinds, kind) }
+
 // Find returns the kind of model that has the given name.
 func Find(name string) (Kind, error) {
 	var names []string

@@ -1,0 +1,5 @@
+// Package config resolves presets, files, the environment and overrides into one validated [Config].
+//
+// The keys are the struct's fields: a field's json tag names it, its validate tag bounds it and its
+// doc tag explains it. Parsing, error messages and the reference all come from those tags.
+package config

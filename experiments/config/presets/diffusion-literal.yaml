@@ -1,0 +1,2 @@
+# diffusion with the ENF paper's recipe, word for word.
+extends: diffusion

@@ -1,0 +1,6 @@
+# A pulse spreads in a box: trained on the upper half plane, tested on the lower.
+data:
+  name: diffusion
+  train: 2048
+  test: 128
+  supervised: 10

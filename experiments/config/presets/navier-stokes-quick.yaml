@@ -1,0 +1,8 @@
+# navier-stokes with little data and short training.
+extends: navier-stokes
+data:
+  train: 256
+  validation: 32
+  test: 32
+score:
+  trajectories: 32

@@ -1,0 +1,130 @@
+package score
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"math"
+
+	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/fieldcast/fieldcast/experiments/models"
+)
+
+// Settings say what is scored, and how.
+type Settings struct {
+	Protocol     string    `json:"protocol"     validate:"oneof=horizon"                                  doc:"horizon forecasts every frame from the start of a trajectory."`
+	Splits       []string  `json:"splits"       validate:"min=1,unique,dive,oneof=train validation test" doc:"Splits to score. Tune with [validation], which never touches the test data."`
+	Trajectories int       `json:"trajectories" validate:"min=0"                                         doc:"The most trajectories scored in a split. 0 means 128 of train and all of the others."`
+	Observed     []float64 `json:"observed"     validate:"min=1,unique,dive,gt=0,max=1"                  doc:"Shares of the points that a model is shown."`
+	Seed         uint64    `json:"seed"                                                                  doc:"Seed of the choice of observed points, which is the same for every model."`
+}
+
+// Defaults returns the protocol of the ENF paper.
+func Defaults() Settings {
+	return Settings{Protocol: "horizon", Splits: []string{"train", "test"}, Observed: []float64{1, 0.5, 0.05}}
+}
+
+var protocols = map[string]func(context.Context, Subject, *datasets.Set, Settings) ([]Row, error){
+	"horizon": horizon,
+}
+
+// A Subject is a trained model.
+type Subject struct {
+	Kind  models.Kind
+	Model models.Model
+	Task  models.Task
+}
+
+// A Row is one error of one model.
+type Row struct {
+	Model    string   `json:"model"`
+	Observed float64  `json:"observed"` // the share of points shown
+	Split    string   `json:"split"`
+	Window   string   `json:"window"`
+	Part     string   `json:"part,omitempty"` // which channels; empty for all of them
+	MSE      Number   `json:"mse"`
+	NMSE     Number   `json:"nmse"`               // MSE over the truth's mean square
+	ByFrame  []Number `json:"by_frame,omitempty"` // the MSE of each frame of the window
+}
+
+// Split scores a model on the trajectories of the named split.
+func Split(ctx context.Context, subject Subject, name string, set *datasets.Set, settings Settings) ([]Row, error) {
+	rows, err := protocols[settings.Protocol](ctx, subject, set, settings)
+	for i := range rows {
+		rows[i].Model, rows[i].Split = subject.Kind.Name, name
+	}
+	return rows, err
+}
+
+// A Number is an error. That of a forecast that blew up is not finite, and is null in JSON.
+type Number float64
+
+// Finite reports whether n is neither NaN nor infinite.
+func (n Number) Finite() bool { return math.Abs(float64(n)) <= math.MaxFloat64 }
+
+// MarshalJSON implements [json.Marshaler].
+func (n Number) MarshalJSON() ([]byte, error) {
+	if !n.Finite() {
+		return []byte("null"), nil
+	}
+	return json.Marshal(float64(n))
+}
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (n *Number) UnmarshalJSON(text []byte) error {
+	*n = Number(math.NaN()) // null leaves it so
+	return json.Unmarshal(text, (*float64)(n))
+}
+
+// A tally adds up squared errors.
+type tally struct{ errors, squares, count float64 }
+
+// add compares a forecast with the truth, wherever that was measured.
+func (t *tally) add(truth, forecast []float32) {
+	var sum tally
+	for i, v := range truth {
+		if want := float64(v); !math.IsNaN(want) {
+			miss := float64(forecast[i]) - want
+			sum = tally{sum.errors + miss*miss, sum.squares + want*want, sum.count + 1}
+		}
+	}
+	t.merge(sum)
+}
+
+func (t *tally) merge(u tally) {
+	*t = tally{t.errors + u.errors, t.squares + u.squares, t.count + u.count}
+}
+func (t *tally) mse() Number  { return Number(t.errors / t.count) }
+func (t *tally) nmse() Number { return Number(t.errors / t.squares) }
+
+// batchValues bounds the size of the forecasts that are held at once: 32 MiB.
+const batchValues = 8 << 20
+
+// forecastEach answers n requests in batches, and hands each answer to use, in order.
+func (s Subject) forecastEach(ctx context.Context, n int, request func(i int) models.Request, use func(i int, f models.Forecast)) error {
+	size := func(r models.Request) int {
+		return len(r.Times) * len(r.Points) / s.Task.Layout.Dims() * s.Task.Layout.Channels()
+	}
+	for first := 0; first < n; {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		var batch []models.Request
+		for values := 0; first+len(batch) < n && values < batchValues && len(batch) < 64; {
+			r := request(first + len(batch))
+			batch, values = append(batch, r), values+size(r)
+		}
+		forecasts, err := s.Model.Forecast(batch)
+		if err != nil {
+			return fmt.Errorf("%s: %w", s.Kind.Name, err)
+		}
+		for i, r := range batch {
+			if len(forecasts) != len(batch) || len(forecasts[i].Values) != size(r) {
+				return fmt.Errorf("%s: the forecast does not have the shape that was asked for", s.Kind.Name)
+			}
+			use(first+i, forecasts[i])
+		}
+		first += len(batch)
+	}
+	return nil
+}
