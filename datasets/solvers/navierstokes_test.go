@@ -13,36 +13,6 @@ import (
 	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
-// sample evaluates f, which returns a point's channels, on the grid of s.
-func sample(s Settings, f func(x []float64) []float64) (frame []float32) {
-	for point := range slices.Chunk(s.pde().points(s.Grid), len(s.Grid)) {
-		var x []float64
-		for _, c := range point {
-			x = append(x, float64(c))
-		}
-		for _, v := range f(x) {
-			frame = append(frame, float32(v))
-		}
-	}
-	return frame
-}
-
-func evolve(tb testing.TB, s Settings, first []float32) (frames [][]float32) {
-	tb.Helper()
-	set := generate(tb, Request{Settings: s, Initial: [][]float32{first}})
-	return slices.Collect(slices.Chunk(set.Trajectories[0].Values, len(first)))
-}
-
-// expectClose checks the rms error relative to the rms of want.
-func expectClose(t *testing.T, what string, got, want []float32, tolerance float64) {
-	t.Helper()
-	relative := math.Sqrt(meanSquare(got, want) / meanSquare(want, nil))
-	t.Logf("%s: relative error %.2g", what, relative)
-	if len(got) != len(want) || !(relative <= tolerance) {
-		t.Errorf("%s: relative error %.2g, want at most %g", what, relative, tolerance)
-	}
-}
-
 func TestNavierStokesReference(t *testing.T) {
 	dir := os.Getenv("FIELDCAST_REFERENCE")
 	if dir == "" {

@@ -12,6 +12,9 @@ var pdes = []pde{
 	diffusion2D,
 	diffusion3D,
 	navierStokes2D,
+	smoke2D,
+	shallowWater2D,
+	maxwell3D,
 }
 
 // A pde describes a family of datasets.

@@ -3,37 +3,7 @@ package solvers
 import (
 	"math"
 	"testing"
-
-	"github.com/fieldcast/fieldcast/datasets"
 )
-
-func defaults(tb testing.TB, name string) Settings {
-	tb.Helper()
-	s, err := Defaults(name)
-	if err != nil {
-		tb.Fatal(err)
-	}
-	return s
-}
-
-func generate(tb testing.TB, r Request) datasets.Set {
-	tb.Helper()
-	set, err := r.Generate(tb.Context())
-	if err != nil {
-		tb.Fatal(err)
-	}
-	return set
-}
-
-func meanSquare(a, b []float32) (sum float64) {
-	for i, v := range a {
-		if b != nil {
-			v -= b[i]
-		}
-		sum += float64(v) * float64(v)
-	}
-	return sum / float64(len(a))
-}
 
 func TestStatistics(t *testing.T) {
 	for _, c := range []struct {

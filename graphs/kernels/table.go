@@ -29,6 +29,8 @@ type instructionSet struct {
 	twiddle3       func(dst, src []Complex, table []butterfly)
 	twiddle4       func(dst, src []Complex, table []butterfly)
 	vorticityStage func(plus, minus, out, in, base []Complex, modes []VorticityMode)
+	addDifferences func(dst, a, b, c, d []float32, first, second float32)
+	upwindFlux     func(dst, speed, a, b, c, d []float32)
 }
 
 var portable = instructionSet{
@@ -54,4 +56,6 @@ var portable = instructionSet{
 	twiddle3:       twiddle3Portable,
 	twiddle4:       twiddle4Portable,
 	vorticityStage: vorticityStagePortable,
+	addDifferences: addDifferencesPortable,
+	upwindFlux:     upwindFluxPortable,
 }

@@ -47,6 +47,8 @@ var avx2 = instructionSet{
 	twiddle3:       twiddle3AVX2,
 	twiddle4:       twiddle4AVX2,
 	vorticityStage: vorticityStageAVX2,
+	addDifferences: addDifferencesAVX2,
+	upwindFlux:     upwindFluxAVX2,
 }
 
 //go:noescape
@@ -160,6 +162,12 @@ func twiddle4AVX2(dst, src []Complex, table []butterfly)
 //go:noescape
 func vorticityStageAVX2(plus, minus, out, in, base []Complex, modes []VorticityMode)
 
+//go:noescape
+func addDifferencesAVX2(dst, a, b, c, d []float32, first, second float32)
+
+//go:noescape
+func upwindFluxAVX2(dst, speed, a, b, c, d []float32)
+
 var avx512 = instructionSet{
 	name:      "AVX512",
 	lanes:     16,
@@ -221,6 +229,8 @@ var avx512 = instructionSet{
 	twiddle3:       twiddle3AVX512,
 	twiddle4:       twiddle4AVX512,
 	vorticityStage: vorticityStageAVX512,
+	addDifferences: addDifferencesAVX512,
+	upwindFlux:     upwindFluxAVX512,
 }
 
 //go:noescape
@@ -381,3 +391,9 @@ func twiddle4AVX512(dst, src []Complex, table []butterfly)
 
 //go:noescape
 func vorticityStageAVX512(plus, minus, out, in, base []Complex, modes []VorticityMode)
+
+//go:noescape
+func addDifferencesAVX512(dst, a, b, c, d []float32, first, second float32)
+
+//go:noescape
+func upwindFluxAVX512(dst, speed, a, b, c, d []float32)

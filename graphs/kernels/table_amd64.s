@@ -3171,6 +3171,185 @@ label2:
 	VZEROUPPER
 	RET
 
+// func addDifferencesAVX2(dst []float32, a []float32, b []float32, c []float32, d []float32, first float32, second float32)
+// Requires: AVX, FMA3
+TEXT ·addDifferencesAVX2(SB), NOSPLIT, $0-128
+	XORQ         AX, AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         a_base+24(FP), DX
+	MOVQ         b_base+48(FP), BX
+	MOVQ         c_base+72(FP), SI
+	MOVQ         d_base+96(FP), DI
+	VBROADCASTSS first+120(FP), Y0
+	VBROADCASTSS second+124(FP), Y1
+	MOVQ         dst_len+8(FP), R8
+	SUBQ         $+8, R8
+	JL           label2
+
+label1:
+	VMOVUPS     (DX)(AX*1), Y2
+	VMOVUPS     (BX)(AX*1), Y3
+	VSUBPS      Y3, Y2, Y2
+	VMULPS      Y2, Y0, Y2
+	VMOVUPS     (SI)(AX*1), Y3
+	VMOVUPS     (DI)(AX*1), Y4
+	VSUBPS      Y4, Y3, Y3
+	VFMADD231PS Y1, Y3, Y2
+	VMOVUPS     (CX)(AX*1), Y3
+	VADDPS      Y2, Y3, Y2
+	VMOVUPS     Y2, (CX)(AX*1)
+	ADDQ        $+32, AX
+	SUBQ        $+8, R8
+	JGE         label1
+
+label2:
+	ADDQ        $+8, R8
+	TESTQ       R8, R8
+	JLE         label3
+	MOVQ        R8, R9
+	NEGQ        R9
+	LEAQ        laneWindow<>+32(SB), R8
+	VMOVUPS     (R8)(R9*4), Y2
+	VMASKMOVPS  (DX)(AX*1), Y2, Y3
+	VMASKMOVPS  (BX)(AX*1), Y2, Y4
+	VSUBPS      Y4, Y3, Y3
+	VMULPS      Y3, Y0, Y0
+	VMASKMOVPS  (SI)(AX*1), Y2, Y3
+	VMASKMOVPS  (DI)(AX*1), Y2, Y4
+	VSUBPS      Y4, Y3, Y3
+	VFMADD231PS Y1, Y3, Y0
+	VMASKMOVPS  (CX)(AX*1), Y2, Y1
+	VADDPS      Y0, Y1, Y0
+	VMASKMOVPS  Y0, Y2, (CX)(AX*1)
+	ADDQ        $+32, AX
+
+label3:
+	VZEROUPPER
+	RET
+
+// func upwindFluxAVX2(dst []float32, speed []float32, a []float32, b []float32, c []float32, d []float32)
+// Requires: AVX, FMA3
+TEXT ·upwindFluxAVX2(SB), NOSPLIT, $0-144
+	XORQ AX, AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ speed_base+24(FP), DX
+	MOVQ a_base+48(FP), BX
+	MOVQ b_base+72(FP), SI
+	MOVQ c_base+96(FP), DI
+	MOVQ d_base+120(FP), R8
+	MOVQ dst_len+8(FP), R9
+	SUBQ $+8, R9
+	JL   label2
+
+label1:
+	VMOVUPS      (DX)(AX*1), Y0
+	VMOVUPS      (SI)(AX*1), Y1
+	VMOVUPS      (DI)(AX*1), Y2
+	VXORPS       Y3, Y3, Y3
+	VMAXPS       Y0, Y3, Y3
+	VMOVUPS      (BX)(AX*1), Y4
+	VSUBPS       Y4, Y1, Y4
+	VSUBPS       Y1, Y2, Y5
+	VBROADCASTSS float3e2aaaab<>+0(SB), Y6
+	VMULPS       Y6, Y4, Y6
+	VBROADCASTSS float3eaaaaab<>+0(SB), Y7
+	VFMADD231PS  Y5, Y7, Y6
+	VXORPS       Y7, Y7, Y7
+	VMAXPS       Y5, Y4, Y8
+	VMINPS       Y8, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VMINPS       Y5, Y4, Y4
+	VMAXPS       Y4, Y8, Y4
+	VMINPS       Y6, Y4, Y4
+	VMAXPS       Y4, Y7, Y4
+	VADDPS       Y4, Y1, Y4
+	VMULPS       Y4, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VMINPS       Y0, Y4, Y0
+	VMOVUPS      (R8)(AX*1), Y4
+	VSUBPS       Y4, Y2, Y4
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS float3e2aaaab<>+0(SB), Y5
+	VMULPS       Y5, Y4, Y5
+	VBROADCASTSS float3eaaaaab<>+0(SB), Y6
+	VFMADD231PS  Y1, Y6, Y5
+	VXORPS       Y6, Y6, Y6
+	VMAXPS       Y1, Y4, Y7
+	VMINPS       Y7, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VMINPS       Y1, Y4, Y1
+	VMAXPS       Y1, Y7, Y1
+	VMINPS       Y5, Y1, Y1
+	VMAXPS       Y1, Y6, Y1
+	VADDPS       Y1, Y2, Y1
+	VFMADD231PS  Y0, Y1, Y3
+	VMOVUPS      Y3, (CX)(AX*1)
+	ADDQ         $+32, AX
+	SUBQ         $+8, R9
+	JGE          label1
+
+label2:
+	ADDQ         $+8, R9
+	TESTQ        R9, R9
+	JLE          label3
+	MOVQ         R9, R10
+	NEGQ         R10
+	LEAQ         laneWindow<>+32(SB), R9
+	VMOVUPS      (R9)(R10*4), Y0
+	VMASKMOVPS   (DX)(AX*1), Y0, Y1
+	VMASKMOVPS   (SI)(AX*1), Y0, Y2
+	VMASKMOVPS   (DI)(AX*1), Y0, Y3
+	VXORPS       Y4, Y4, Y4
+	VMAXPS       Y1, Y4, Y4
+	VMASKMOVPS   (BX)(AX*1), Y0, Y5
+	VSUBPS       Y5, Y2, Y5
+	VSUBPS       Y2, Y3, Y6
+	VBROADCASTSS float3e2aaaab<>+0(SB), Y7
+	VMULPS       Y7, Y5, Y7
+	VBROADCASTSS float3eaaaaab<>+0(SB), Y8
+	VFMADD231PS  Y6, Y8, Y7
+	VXORPS       Y8, Y8, Y8
+	VMAXPS       Y6, Y5, Y9
+	VMINPS       Y9, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VMINPS       Y6, Y5, Y5
+	VMAXPS       Y5, Y9, Y5
+	VMINPS       Y7, Y5, Y5
+	VMAXPS       Y5, Y8, Y5
+	VADDPS       Y5, Y2, Y5
+	VMULPS       Y5, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VMINPS       Y1, Y5, Y1
+	VMASKMOVPS   (R8)(AX*1), Y0, Y5
+	VSUBPS       Y5, Y3, Y5
+	VSUBPS       Y3, Y2, Y2
+	VBROADCASTSS float3e2aaaab<>+0(SB), Y6
+	VMULPS       Y6, Y5, Y6
+	VBROADCASTSS float3eaaaaab<>+0(SB), Y7
+	VFMADD231PS  Y2, Y7, Y6
+	VXORPS       Y7, Y7, Y7
+	VMAXPS       Y2, Y5, Y8
+	VMINPS       Y8, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VMINPS       Y2, Y5, Y2
+	VMAXPS       Y2, Y8, Y2
+	VMINPS       Y6, Y2, Y2
+	VMAXPS       Y2, Y7, Y2
+	VADDPS       Y2, Y3, Y2
+	VFMADD231PS  Y1, Y2, Y4
+	VMASKMOVPS   Y4, Y0, (CX)(AX*1)
+	ADDQ         $+32, AX
+
+label3:
+	VZEROUPPER
+	RET
+
+DATA float3e2aaaab<>+0(SB)/4, $0x3e2aaaab
+GLOBL float3e2aaaab<>(SB), RODATA|NOPTR, $4
+
+DATA float3eaaaaab<>+0(SB)/4, $0x3eaaaaab
+GLOBL float3eaaaaab<>(SB), RODATA|NOPTR, $4
+
 // func addAVX512(dst []float32, a []float32, b []float32)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·addAVX512(SB), NOSPLIT, $0-72
@@ -7740,5 +7919,176 @@ label1:
 
 label2:
 	ADDQ $+1, R8
+	VZEROUPPER
+	RET
+
+// func addDifferencesAVX512(dst []float32, a []float32, b []float32, c []float32, d []float32, first float32, second float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·addDifferencesAVX512(SB), NOSPLIT, $0-128
+	XORQ         AX, AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         a_base+24(FP), DX
+	MOVQ         b_base+48(FP), BX
+	MOVQ         c_base+72(FP), SI
+	MOVQ         d_base+96(FP), DI
+	VBROADCASTSS first+120(FP), Z0
+	VBROADCASTSS second+124(FP), Z1
+	MOVQ         dst_len+8(FP), R8
+	SUBQ         $+16, R8
+	JL           label2
+
+label1:
+	VMOVUPS     (DX)(AX*1), Z2
+	VMOVUPS     (BX)(AX*1), Z3
+	VSUBPS      Z3, Z2, Z2
+	VMULPS      Z2, Z0, Z2
+	VMOVUPS     (SI)(AX*1), Z3
+	VMOVUPS     (DI)(AX*1), Z4
+	VSUBPS      Z4, Z3, Z3
+	VFMADD231PS Z1, Z3, Z2
+	VMOVUPS     (CX)(AX*1), Z3
+	VADDPS      Z2, Z3, Z2
+	VMOVUPS     Z2, (CX)(AX*1)
+	ADDQ        $+64, AX
+	SUBQ        $+16, R8
+	JGE         label1
+
+label2:
+	ADDQ        $+16, R8
+	TESTQ       R8, R8
+	JLE         label3
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R9
+	KMOVW       R9, K1
+	VMOVUPS.Z   (DX)(AX*1), K1, Z2
+	VMOVUPS.Z   (BX)(AX*1), K1, Z3
+	VSUBPS      Z3, Z2, Z2
+	VMULPS      Z2, Z0, Z0
+	VMOVUPS.Z   (SI)(AX*1), K1, Z2
+	VMOVUPS.Z   (DI)(AX*1), K1, Z3
+	VSUBPS      Z3, Z2, Z2
+	VFMADD231PS Z1, Z2, Z0
+	VMOVUPS.Z   (CX)(AX*1), K1, Z1
+	VADDPS      Z0, Z1, Z0
+	VMOVUPS     Z0, K1, (CX)(AX*1)
+	ADDQ        $+64, AX
+
+label3:
+	VZEROUPPER
+	RET
+
+// func upwindFluxAVX512(dst []float32, speed []float32, a []float32, b []float32, c []float32, d []float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·upwindFluxAVX512(SB), NOSPLIT, $0-144
+	XORQ AX, AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ speed_base+24(FP), DX
+	MOVQ a_base+48(FP), BX
+	MOVQ b_base+72(FP), SI
+	MOVQ c_base+96(FP), DI
+	MOVQ d_base+120(FP), R8
+	MOVQ dst_len+8(FP), R9
+	SUBQ $+16, R9
+	JL   label2
+
+label1:
+	VMOVUPS      (DX)(AX*1), Z0
+	VMOVUPS      (SI)(AX*1), Z1
+	VMOVUPS      (DI)(AX*1), Z2
+	VXORPS       Z3, Z3, Z3
+	VMAXPS       Z0, Z3, Z3
+	VMOVUPS      (BX)(AX*1), Z4
+	VSUBPS       Z4, Z1, Z4
+	VSUBPS       Z1, Z2, Z5
+	VBROADCASTSS float3e2aaaab<>+0(SB), Z6
+	VMULPS       Z6, Z4, Z6
+	VBROADCASTSS float3eaaaaab<>+0(SB), Z7
+	VFMADD231PS  Z5, Z7, Z6
+	VXORPS       Z7, Z7, Z7
+	VMAXPS       Z5, Z4, Z8
+	VMINPS       Z8, Z7, Z7
+	VXORPS       Z8, Z8, Z8
+	VMINPS       Z5, Z4, Z4
+	VMAXPS       Z4, Z8, Z4
+	VMINPS       Z6, Z4, Z4
+	VMAXPS       Z4, Z7, Z4
+	VADDPS       Z4, Z1, Z4
+	VMULPS       Z4, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VMINPS       Z0, Z4, Z0
+	VMOVUPS      (R8)(AX*1), Z4
+	VSUBPS       Z4, Z2, Z4
+	VSUBPS       Z2, Z1, Z1
+	VBROADCASTSS float3e2aaaab<>+0(SB), Z5
+	VMULPS       Z5, Z4, Z5
+	VBROADCASTSS float3eaaaaab<>+0(SB), Z6
+	VFMADD231PS  Z1, Z6, Z5
+	VXORPS       Z6, Z6, Z6
+	VMAXPS       Z1, Z4, Z7
+	VMINPS       Z7, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VMINPS       Z1, Z4, Z1
+	VMAXPS       Z1, Z7, Z1
+	VMINPS       Z5, Z1, Z1
+	VMAXPS       Z1, Z6, Z1
+	VADDPS       Z1, Z2, Z1
+	VFMADD231PS  Z0, Z1, Z3
+	VMOVUPS      Z3, (CX)(AX*1)
+	ADDQ         $+64, AX
+	SUBQ         $+16, R9
+	JGE          label1
+
+label2:
+	ADDQ         $+16, R9
+	TESTQ        R9, R9
+	JLE          label3
+	MOVQ         $-1, R10
+	BZHIQ        R9, R10, R10
+	KMOVW        R10, K1
+	VMOVUPS.Z    (DX)(AX*1), K1, Z0
+	VMOVUPS.Z    (SI)(AX*1), K1, Z1
+	VMOVUPS.Z    (DI)(AX*1), K1, Z2
+	VXORPS       Z3, Z3, Z3
+	VMAXPS       Z0, Z3, Z3
+	VMOVUPS.Z    (BX)(AX*1), K1, Z4
+	VSUBPS       Z4, Z1, Z4
+	VSUBPS       Z1, Z2, Z5
+	VBROADCASTSS float3e2aaaab<>+0(SB), Z6
+	VMULPS       Z6, Z4, Z6
+	VBROADCASTSS float3eaaaaab<>+0(SB), Z7
+	VFMADD231PS  Z5, Z7, Z6
+	VXORPS       Z7, Z7, Z7
+	VMAXPS       Z5, Z4, Z8
+	VMINPS       Z8, Z7, Z7
+	VXORPS       Z8, Z8, Z8
+	VMINPS       Z5, Z4, Z4
+	VMAXPS       Z4, Z8, Z4
+	VMINPS       Z6, Z4, Z4
+	VMAXPS       Z4, Z7, Z4
+	VADDPS       Z4, Z1, Z4
+	VMULPS       Z4, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VMINPS       Z0, Z4, Z0
+	VMOVUPS.Z    (R8)(AX*1), K1, Z4
+	VSUBPS       Z4, Z2, Z4
+	VSUBPS       Z2, Z1, Z1
+	VBROADCASTSS float3e2aaaab<>+0(SB), Z5
+	VMULPS       Z5, Z4, Z5
+	VBROADCASTSS float3eaaaaab<>+0(SB), Z6
+	VFMADD231PS  Z1, Z6, Z5
+	VXORPS       Z6, Z6, Z6
+	VMAXPS       Z1, Z4, Z7
+	VMINPS       Z7, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VMINPS       Z1, Z4, Z1
+	VMAXPS       Z1, Z7, Z1
+	VMINPS       Z5, Z1, Z1
+	VMAXPS       Z1, Z6, Z1
+	VADDPS       Z1, Z2, Z1
+	VFMADD231PS  Z0, Z1, Z3
+	VMOVUPS      Z3, K1, (CX)(AX*1)
+	ADDQ         $+64, AX
+
+label3:
 	VZEROUPPER
 	RET

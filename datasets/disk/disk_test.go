@@ -1,0 +1,36 @@
+package disk
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+)
+
+func TestFailedWriteKeepsTheOldFile(t *testing.T) {
+	dir := t.TempDir()
+	path, want, failure := filepath.Join(dir, "values"), []float32{1, -2.5}, errors.New("full")
+	write := func(values []float32, result error) error {
+		return WriteAtomic(path, func(file *os.File) error {
+			_, err := file.Write(Bytes(values))
+			return errors.Join(err, result)
+		})
+	}
+	if err := write(want, nil); err != nil {
+		t.Fatal(err)
+	}
+	if err := write([]float32{7}, failure); !errors.Is(err, failure) {
+		t.Errorf("got %v, want %v", err, failure)
+	}
+	mapped, err := Map(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := Floats(mapped); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	if entries, err := os.ReadDir(dir); errors.Join(err, mapped.Unmap()) != nil || len(entries) != 1 {
+		t.Errorf("the folder holds %v (%v)", entries, err)
+	}
+}
