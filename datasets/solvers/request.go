@@ -115,9 +115,9 @@ func (r Request) Stream(ctx context.Context, emit func(index int, values []float
 		return err
 	}
 	r = r.resolved()
-	// A small request is shared evenly, and a batch of long trajectories must fit in memory.
+	// A batch takes as long half empty as full, so only a lack of memory makes it smaller.
 	cores := runtime.GOMAXPROCS(0)
-	batch := max(1, min(r.Settings.pde().batch, (r.Count+cores-1)/cores, int(maxTrajectoryBytes/r.trajectoryBytes())/cores))
+	batch := max(1, min(r.Settings.pde().batch, r.Count, int(maxTrajectoryBytes/r.trajectoryBytes())/cores))
 	var (
 		taken    atomic.Int64
 		progress sync.Mutex
