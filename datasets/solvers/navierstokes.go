@@ -27,7 +27,7 @@ const (
 	standardForcing   = 0.3
 	standardCutoff    = 21
 	standardStepRate  = 32 // steps in a unit of time
-	maxRefinement     = 256
+	maxHalvings       = 8  // of the step
 )
 
 // navierStokes solves dw/dt + u·∇w = ν∇²w + f on the unit torus, one trajectory in each lane.
@@ -42,16 +42,14 @@ type navierStokes struct {
 }
 
 func newNavierStokes(s Settings) solver {
-	alive := standardCutoff * math.Sqrt(standardViscosity/s.Viscosity) * math.Pow(math.Abs(s.Forcing)/standardForcing, 0.25)
-	if !(alive > standardCutoff) && s.Viscosity > 0 {
-		alive = standardCutoff
+	alive := math.Inf(1) // the highest wavenumber that viscosity spares
+	if s.Viscosity > 0 {
+		alive = standardCutoff * max(1, math.Sqrt(standardViscosity/s.Viscosity)*math.Pow(max(1, math.Abs(s.Forcing)/standardForcing), 0.25))
 	}
 	var all, living band
 	for axis, n := range s.Grid {
 		all[axis] = (n - 1) / 3 // the two-thirds rule
-		if living[axis] = all[axis]; alive < float64(all[axis]) {
-			living[axis] = int(alive)
-		}
+		living[axis] = int(min(alive, float64(all[axis])))
 	}
 	n := &navierStokes{
 		Settings: s,
@@ -65,37 +63,29 @@ func newNavierStokes(s Settings) solver {
 	return n
 }
 
-// solve repeats the trajectories that turn out too fast for the step with half the step, so that
-// none depends on the others in its batch.
 func (n *navierStokes) solve(ctx context.Context, batch []job) error {
-	start := n.start(batch)
-	lanes := make([][][]float32, len(batch))
-	for lane, job := range batch {
-		lanes[lane] = job.frames
-	}
-	for refinement := 1.0; refinement <= maxRefinement; refinement *= 2 {
-		tooFast, err := n.attempt(ctx, start, lanes, batch[0].random != nil, refinement*n.stepRate)
-		if err != nil || tooFast == 0 {
+	if batch[0].random == nil {
+		n.grid.analyse(n.flow.spectrum, batch)
+	} else {
+		drawVorticity(n.warm.spectrum, batch)
+		if err := n.advance(ctx, n.warm, len(batch), n.WarmUp); err != nil {
 			return err
 		}
-		for lane := range lanes {
-			if !tooFast.has(lane) {
-				lanes[lane] = nil
-			}
-		}
+		n.flow.copyFrom(n.warm.spectrum)
+		n.grid.synthesise(batch, 0, n.flow.spectrum)
 	}
-	return fmt.Errorf("the flow is too fast for %g steps in a unit of time: weaken data.forcing or data.initial", maxRefinement*n.stepRate)
+	for k := 1; k < n.Frames; k++ {
+		if err := n.advance(ctx, n.flow, len(batch), n.FrameTime); err != nil {
+			return err
+		}
+		n.grid.synthesise(batch, k, n.flow.spectrum)
+	}
+	return ctx.Err()
 }
 
-// start returns the given first frames, or draws a Gaussian field. The draw runs from the low
-// modes outwards, so that every grid gets the same ones.
-func (n *navierStokes) start(batch []job) spectrum {
-	if batch[0].random == nil {
-		start := newSpectrum(n.flow.band)
-		n.grid.analyse(start, batch)
-		return start
-	}
-	start := newSpectrum(n.warm.band)
+// drawVorticity draws a Gaussian field from the low modes outwards, so that all grids share them.
+func drawVorticity(start spectrum, batch []job) {
+	clear(start.modes)
 	for kx, ky := range shells(start.widest()) {
 		k2 := 4 * math.Pi * math.Pi * float64(kx*kx+ky*ky)
 		spread := math.Sqrt2 * math.Pow(7, 1.5) * math.Pow(k2+49, -1.25) / 2
@@ -103,52 +93,29 @@ func (n *navierStokes) start(batch []job) spectrum {
 			start.set(kx, ky, lane, complex(spread*job.random.NormFloat64(), spread*job.random.NormFloat64()))
 		}
 	}
-	return start
 }
 
-// attempt writes the frames of each lane that has some, and returns those that were too fast.
-func (n *navierStokes) attempt(ctx context.Context, start spectrum, lanes [][][]float32, warmUp bool, stepRate float64) (tooFast laneSet, _ error) {
-	var wanted laneSet
-	for lane, frames := range lanes {
-		if frames != nil {
-			wanted |= 1 << lane
-		}
-	}
+// advance moves the first lanes of a flow on. Every few steps it finds the lanes that are too fast
+// for the usual step and gives them shorter ones, so that none depends on the others in its batch.
+func (n *navierStokes) advance(ctx context.Context, flow *vorticityFlow, lanes int, span float64) error {
 	// The rms speed may carry the shortest living wave through at most a radian in a step.
-	limit := stepRate / (2 * math.Pi * float64(n.warm.widest()))
-	advance := func(flow *vorticityFlow, span float64) error {
-		steps := int(math.Ceil(span*stepRate - 1e-9))
-		for done := 0; done < steps && tooFast != wanted; done += standardStepRate {
-			if err := ctx.Err(); err != nil {
-				return err
+	limit := n.stepRate / (2 * math.Pi * float64(n.warm.widest()))
+	total := int(math.Ceil(span*n.stepRate - 1e-9))
+	for done := 0; done < total; done += standardStepRate {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		dt, steps := span/float64(total), min(total-done, standardStepRate)
+		gain := math.Abs(n.Forcing) / (4 * math.Pi) * dt * float64(steps) // the most speed that the forcing adds
+		halvings := make([]int, lanes)
+		for lane, speed := range flow.speeds()[:lanes] {
+			need := math.Ceil(math.Log2(max(1, (speed+gain)/limit)))
+			if !(need <= maxHalvings) {
+				return fmt.Errorf("the flow is too fast for %g steps in a unit of time: weaken data.forcing or data.initial", n.stepRate*(1<<maxHalvings))
 			}
-			tooFast |= flow.fasterThan(limit) & wanted
-			flow.advance(span/float64(steps), min(steps-done, standardStepRate))
+			halvings[lane] = int(need)
 		}
-		tooFast |= flow.fasterThan(limit) & wanted
-		return nil
+		flow.advanceLanes(dt, steps, halvings)
 	}
-	if warmUp {
-		n.warm.copyFrom(start)
-		if err := advance(n.warm, n.WarmUp); err != nil {
-			return 0, err
-		}
-		start = n.warm.spectrum
-	}
-	n.flow.copyFrom(start)
-	if warmUp {
-		n.grid.synthesise(lanes, 0, n.flow.spectrum)
-	}
-	for k := 1; k < n.Frames && tooFast != wanted; k++ {
-		if err := advance(n.flow, n.FrameTime); err != nil {
-			return 0, err
-		}
-		n.grid.synthesise(lanes, k, n.flow.spectrum)
-	}
-	return tooFast, nil
+	return nil
 }
-
-// A laneSet has one bit for each lane.
-type laneSet uint32
-
-func (s laneSet) has(lane int) bool { return s>>lane&1 == 1 }

@@ -39,11 +39,3 @@ func (p poisson) solve(f kernels.Matrix) {
 	kernels.Gemm(p.half, p.cosines[0].T(), p.scaled)
 	kernels.Gemm(f, p.half, p.cosines[1])
 }
-
-func tabulate(rows, cols int, f func(i, j int) float64) kernels.Matrix {
-	m := newMatrix(rows, cols)
-	for i := range m.Data {
-		m.Data[i] = float32(f(i/cols, i%cols))
-	}
-	return m
-}

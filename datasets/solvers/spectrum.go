@@ -79,10 +79,6 @@ type sampler struct {
 	values kernels.Matrix // [x, (y, lane)]
 }
 
-func newMatrix(rows, cols int) kernels.Matrix {
-	return kernels.Mat(make([]float32, rows*cols), rows, cols)
-}
-
 func newSampler(b band, grid []int) *sampler {
 	nx, ny := grid[0], grid[1]
 	s := &sampler{
@@ -114,8 +110,8 @@ func (s *sampler) row(field spectrum, kx int) (modes, half kernels.Matrix) {
 		kernels.Mat(s.half.Data[2*kx*s.half.Cols:], s.alongY.Rows, kernels.Lanes)
 }
 
-// synthesise writes frame k of each lane that has frames.
-func (s *sampler) synthesise(lanes [][][]float32, k int, field spectrum) {
+// synthesise writes frame k of each job from its lane.
+func (s *sampler) synthesise(batch []job, k int, field spectrum) {
 	for kx := range s.band[0] + 1 {
 		modes, half := s.row(field, kx)
 		kernels.Gemm(half, s.alongY, modes)
@@ -123,12 +119,10 @@ func (s *sampler) synthesise(lanes [][][]float32, k int, field spectrum) {
 	kernels.Gemm(s.values, s.alongX, s.half)
 	for x := range s.values.Rows {
 		row, ny := s.values.Row(x), s.alongY.Rows/2
-		for lane, frames := range lanes {
-			if frames != nil {
-				out := frames[k][x*ny:][:ny]
-				for y := range out {
-					out[y] = row[y*kernels.Lanes+lane]
-				}
+		for lane, job := range batch {
+			out := job.frames[k][x*ny:][:ny]
+			for y := range out {
+				out[y] = row[y*kernels.Lanes+lane]
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package solvers
 
 import (
 	"math"
+	"slices"
 
 	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
@@ -64,6 +65,27 @@ func bandTransforms(n, cutoff, stride int) (inverse, forward *kernels.FFT) {
 		to[(n+k)%n] = cutoff*step + k*stride
 	}
 	return kernels.NewFFT(from, points), kernels.NewFFT(points, to)
+}
+
+// advanceLanes is advance with each lane's step halved the given number of times.
+func (f *vorticityFlow) advanceLanes(dt float64, steps int, halvings []int) {
+	levels := slices.Compact(slices.Sorted(slices.Values(halvings)))
+	if len(levels) == 1 {
+		f.advance(math.Ldexp(dt, -levels[0]), steps<<levels[0])
+		return
+	}
+	all := slices.Clone(f.modes)
+	for _, level := range levels {
+		f.advance(math.Ldexp(dt, -level), steps<<level)
+		for i := range all {
+			for lane, wanted := range halvings {
+				if wanted == level {
+					all[i].Set(lane, f.modes[i].At(lane))
+				}
+			}
+		}
+		copy(f.modes, all)
+	}
 }
 
 // advance takes the given number of steps of dt.
@@ -133,23 +155,18 @@ func (f *vorticityFlow) setStep(dt float64) {
 	}
 }
 
-// fasterThan returns the lanes whose rms speed is above the limit, or is NaN.
-func (f *vorticityFlow) fasterThan(limit float64) (lanes laneSet) {
-	var energy [kernels.Lanes]float32
-	for i := range f.modes {
+// speeds returns each lane's rms speed.
+func (f *vorticityFlow) speeds() []float64 {
+	speeds := make([]float64, kernels.Lanes)
+	for i := f.band[1] + 1; i < len(f.modes); i++ { // one of each pair ±k
 		kx, ky := f.wavenumber(i)
-		if kx == 0 && ky <= 0 {
-			continue
-		}
 		weight, w := 2/(4*math.Pi*math.Pi*float32(kx*kx+ky*ky)), &f.modes[i]
-		for lane := range energy {
-			energy[lane] += weight * (w.Re[lane]*w.Re[lane] + w.Im[lane]*w.Im[lane])
+		for lane := range kernels.Lanes {
+			speeds[lane] += float64(weight * (w.Re[lane]*w.Re[lane] + w.Im[lane]*w.Im[lane]))
 		}
 	}
-	for lane, e := range energy {
-		if !(float64(e) <= limit*limit) {
-			lanes |= 1 << lane
-		}
+	for lane, square := range speeds {
+		speeds[lane] = math.Sqrt(square)
 	}
-	return lanes
+	return speeds
 }
