@@ -9,7 +9,7 @@ type Tensor struct {
 
 // NewTensor returns a tensor of zeros.
 func NewTensor(name string, shape ...int) *Tensor {
-	return &Tensor{Name: name, Shape: shape, Data: make([]float32, Size(shape))}
+	return &Tensor{Name: name, Shape: shape, Data: aligned(Size(shape))}
 }
 
 // Size returns the number of elements in an array of the given shape: 1 for a scalar.

@@ -1,0 +1,159 @@
+// Package graphtest checks an op or a layer against a plain float64 version of it.
+package graphtest
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/fieldcast/fieldcast/graphs"
+	"github.com/fieldcast/fieldcast/graphs/kernels"
+)
+
+// A Case is a function of some arrays, written once as a graph and once plainly.
+type Case struct {
+	Inputs    [][]int // shapes; values are drawn from a normal distribution
+	Spread    float64 // of the inputs; 0 stands for 1
+	Tolerance float64 // of each array's error, relative to its largest element; 0 stands for 2e-5
+	Build     func(s graphs.Scope, in []graphs.Node) graphs.Node
+	Oracle    func(v Values) []float64
+}
+
+// Values holds what an oracle may depend on.
+type Values struct {
+	In      [][]float64
+	weights map[string][]float64
+}
+
+// Weight returns the weight of the given full name, or nil.
+func (v Values) Weight(name string) []float64 { return v.weights[name] }
+
+// Check compares the graph's output with the oracle's, and the gradient of every input and weight
+// with finite differences of the oracle. It does so on the executor, twice, and on TapeMachine.
+func Check(t *testing.T, c Case) {
+	t.Helper()
+	random, weights := graphs.Random(1, t.Name(), 0), graphs.NewWeights(1)
+	var (
+		inputs         []graphs.Port
+		output, probes []float32
+	)
+	plan, _, err := graphs.Compile(weights, func(s graphs.Scope) struct{} {
+		var nodes []graphs.Node
+		inputs = nil
+		for _, shape := range c.Inputs {
+			inputs = append(inputs, s.Variable(shape...))
+			nodes = append(nodes, inputs[len(inputs)-1].Node)
+		}
+		y := c.Build(s, nodes)
+		probe := s.Input(graphs.Shape(y)...)
+		output, probes = s.Output(y), probe.Data
+		s.Minimise(graphs.Sum(graphs.Reshape(graphs.Mul(y, probe.Node), -1), 0))
+		return struct{}{}
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	graphs.Normal(1)(random, probes)
+	v := Values{weights: map[string][]float64{}}
+	var arrays []array
+	for i, in := range inputs {
+		graphs.Normal(cmp.Or(c.Spread, 1))(random, in.Data)
+		v.In = append(v.In, Widen(in.Data))
+		arrays = append(arrays, array{name: fmt.Sprint("input ", i), values: v.In[i], grad: in.Grad})
+	}
+	Shake(weights, 0.1)
+	for _, w := range weights.Tensors() {
+		v.weights[w.Name] = Widen(w.Data)
+		arrays = append(arrays, array{name: w.Name, values: v.weights[w.Name], grad: plan.Grad(w)})
+	}
+	for i := range arrays {
+		arrays[i].differentiate(func() float64 { return floats.Dot(c.Oracle(v), Widen(probes)) })
+	}
+
+	want, tolerance := c.Oracle(v), cmp.Or(c.Tolerance, 2e-5)
+	for _, machine := range []string{"executor", "executor again", "tape"} {
+		clear(output)
+		if machine != "tape" {
+			plan.Run()
+		} else if err := plan.RunTape(); err != nil {
+			t.Fatal(err)
+		}
+		Close(t, machine+": output", Widen(output), want, tolerance)
+		for _, a := range arrays {
+			Close(t, machine+": gradient of "+a.name, a.sampledGrad(), a.want, tolerance)
+		}
+	}
+}
+
+// An array is an input or a weight, with finite differences at some of its elements.
+type array struct {
+	name    string
+	values  []float64
+	grad    []float32
+	indices []int
+	want    []float64
+}
+
+func (a *array) differentiate(loss func() float64) {
+	const step, samples = 1e-6, 24
+	a.indices = graphs.Random(1, a.name, 0).Perm(len(a.values))[:min(samples, len(a.values))]
+	for _, i := range a.indices {
+		x := a.values[i]
+		a.values[i] = x + step
+		above := loss()
+		a.values[i] = x - step
+		a.want = append(a.want, (above-loss())/(2*step))
+		a.values[i] = x
+	}
+}
+
+func (a *array) sampledGrad() []float64 {
+	got := make([]float64, len(a.indices))
+	for n, i := range a.indices {
+		got[n] = float64(a.grad[i])
+	}
+	return got
+}
+
+// Shake adds noise to every weight, so that none that starts at zero hides a fault.
+func Shake(weights *graphs.Weights, spread float64) {
+	for _, w := range weights.Tensors() {
+		noise := slices.Clone(w.Data)
+		graphs.Normal(spread)(graphs.Random(2, w.Name, 0), noise)
+		kernels.Add(w.Data, w.Data, noise)
+	}
+}
+
+// Widen converts to float64.
+func Widen(x []float32) []float64 {
+	wide := make([]float64, len(x))
+	for i, v := range x {
+		wide[i] = float64(v)
+	}
+	return wide
+}
+
+// Error returns max|got - want| / max|want|, or the plain difference if want is all but zero.
+func Error(got, want []float64) float64 {
+	if len(got) != len(want) || floats.HasNaN(got) || floats.HasNaN(want) {
+		return math.Inf(1)
+	}
+	size := floats.Norm(want, math.Inf(1))
+	if size < 1e-7 {
+		size = 1
+	}
+	return floats.Distance(got, want, math.Inf(1)) / size
+}
+
+// Close fails the test unless the Error is within tolerance.
+func Close(t testing.TB, what string, got, want []float64, tolerance float64) {
+	t.Helper()
+	if e := Error(got, want); e > tolerance {
+		t.Errorf("%s: relative error %.2g exceeds %.2g\n got %.5g\nwant %.5g", what, e, tolerance, got[:min(8, len(got))], want[:min(8, len(want))])
+	}
+}

@@ -1,0 +1,190 @@
+package graphs
+
+import (
+	"slices"
+
+	"github.com/fieldcast/fieldcast/graphs/kernels"
+)
+
+// Reshape returns x under another shape, at no cost. One length may be -1, to take what is left.
+func Reshape(x Node, shape ...int) Node {
+	shape = slices.Clone(shape)
+	if i := slices.Index(shape, -1); i >= 0 {
+		shape[i] = Size(Shape(x)) / -Size(shape)
+	}
+	Require(Size(shape) == Size(Shape(x)), "the shape %v cannot become %v", Shape(x), shape)
+	return Apply(Op{Name: "reshape", Shape: shape, Forward: copyInput, view: true}, x)
+}
+
+// Detach returns x as a constant: no gradient passes through it.
+func Detach(x Node) Node {
+	return Apply(Op{Name: "detach", Shape: Shape(x), Data: 1, Forward: copyInput, view: true}, x)
+}
+
+// Transpose returns x with axis order[i] as its axis i.
+func Transpose(x Node, order ...int) Node {
+	from := strides(Shape(x))
+	sorted := slices.Sorted(slices.Values(order))
+	Require(len(slices.Compact(sorted)) == len(from) && len(order) == len(from) && sorted[0] == 0,
+		"%v is no order for the axes of %v", order, Shape(x))
+	shape, reads := make([]int, len(order)), make([]int, len(order))
+	for i, axis := range order {
+		shape[i], reads[i] = Dim(x, axis), from[axis]
+	}
+	return gather("transpose", x, shape, reads, 0)
+}
+
+// Slice returns the indices of one axis from first up to, but without, last.
+func Slice(x Node, axis, first, last int) Node {
+	axis = resolve(x, axis)
+	shape, reads := Shape(x), strides(Shape(x))
+	Require(0 <= first && first < last && last <= shape[axis], "%d:%d is outside axis %d of %v", first, last, axis, shape)
+	if last-first == shape[axis] {
+		return x
+	}
+	shape[axis] = last - first
+	return gather("slice", x, shape, reads, first*reads[axis])
+}
+
+// Expand repeats x along its axes of length 1, and along new leading axes, to fill a shape.
+func Expand(x Node, shape ...int) Node {
+	if slices.Equal(Shape(x), shape) {
+		return x
+	}
+	return gather("expand", x, shape, repeating(Shape(x), shape), 0)
+}
+
+// gather returns the array whose index i reads x at offset + i·reads.
+func gather(name string, x Node, shape, reads []int, offset int) Node {
+	there, back := newRoute(shape, strides(shape), reads), newRoute(shape, reads, strides(shape))
+	return Apply(Op{
+		Name: name, Shape: shape,
+		Forward:  func(c *Call) { there.move(c.Out, c.In[0][offset:], false) },
+		Backward: func(c *Call) { back.move(c.DIn[0][offset:], c.DOut, true) },
+	}, x)
+}
+
+// Sum adds along one axis, and drops it.
+func Sum(x Node, axis int) Node {
+	axis = resolve(x, axis)
+	shape, kept := Shape(x), Shape(x)
+	kept[axis] = 1
+	writes := repeating(kept, shape)
+	there, back := newRoute(shape, writes, strides(shape)), newRoute(shape, strides(shape), writes)
+	return Apply(Op{
+		Name: "sum", Shape: slices.Delete(kept, axis, axis+1),
+		Forward:  func(c *Call) { clear(c.Out); there.move(c.Out, c.In[0], true) },
+		Backward: func(c *Call) { back.move(c.DIn[0], c.DOut, true) },
+	}, x)
+}
+
+// Concat joins arrays along one axis.
+func Concat(axis int, parts ...Node) Node {
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	axis = resolve(parts[0], axis)
+	shape, starts := Shape(parts[0]), make([]int, len(parts))
+	shape[axis] = 0
+	for i, part := range parts {
+		starts[i] = shape[axis]
+		shape[axis] += Dim(part, axis)
+	}
+	whole, there, back := strides(shape), make([]route, len(parts)), make([]route, len(parts))
+	for i, part := range parts {
+		own := Shape(part)
+		Require(slices.Equal(own[:axis], shape[:axis]) && slices.Equal(own[axis+1:], shape[axis+1:]),
+			"the shapes %v and %v do not join along axis %d", Shape(parts[0]), own, axis)
+		there[i], back[i] = newRoute(own, whole, strides(own)), newRoute(own, strides(own), whole)
+		starts[i] *= whole[axis]
+	}
+	return Apply(Op{
+		Name: "concat", Shape: shape,
+		Forward: func(c *Call) {
+			for i, in := range c.In {
+				there[i].move(c.Out[starts[i]:], in, false)
+			}
+		},
+		Backward: func(c *Call) {
+			for i, grad := range c.DIn {
+				if grad != nil {
+					back[i].move(grad, c.DOut[starts[i]:], true)
+				}
+			}
+		},
+	}, parts...)
+}
+
+// Stack joins arrays of one shape along a new axis.
+func Stack(axis int, parts ...Node) Node {
+	widened := make([]Node, len(parts))
+	for i, part := range parts {
+		widened[i] = Reshape(part, slices.Insert(Shape(part), axis, 1)...)
+	}
+	return Concat(axis, widened...)
+}
+
+func strides(shape []int) []int {
+	s := make([]int, len(shape))
+	for i := range s {
+		s[i] = Size(shape[i+1:])
+	}
+	return s
+}
+
+// repeating returns the strides with which an array of shape from fills shape to.
+func repeating(from, to []int) []int {
+	Require(len(from) <= len(to), "the shape %v does not repeat to fill %v", from, to)
+	s := append(make([]int, len(to)-len(from)), strides(from)...)
+	for i, n := range from {
+		axis := len(to) - len(from) + i
+		Require(n == 1 || n == to[axis], "the shape %v does not repeat to fill %v", from, to)
+		if n == 1 {
+			s[axis] = 0
+		}
+	}
+	return s
+}
+
+// A route is a loop nest that moves floats between two strided arrays.
+type route []leg
+
+type leg struct{ count, dst, src int }
+
+// newRoute merges the loops that it can, so that the innermost is as long as possible.
+func newRoute(shape, dst, src []int) route {
+	r := route{{1, 1, 1}}
+	for i, n := range shape {
+		switch last := &r[len(r)-1]; {
+		case n == 1:
+		case last.count == 1 || last.dst == n*dst[i] && last.src == n*src[i]:
+			*last = leg{last.count * n, dst[i], src[i]}
+		default:
+			r = append(r, leg{n, dst[i], src[i]})
+		}
+	}
+	return r
+}
+
+func (r route) move(dst, src []float32, add bool) {
+	l := r[0]
+	adjacent := l.dst == 1 && l.src == 1 && l.count > 4
+	switch {
+	case len(r) > 1:
+		for i := range l.count {
+			r[1:].move(dst[i*l.dst:], src[i*l.src:], add)
+		}
+	case adjacent && add:
+		kernels.Add(dst[:l.count], dst, src)
+	case adjacent:
+		copy(dst[:l.count], src)
+	case add:
+		for i := range l.count {
+			dst[i*l.dst] += src[i*l.src]
+		}
+	default:
+		for i := range l.count {
+			dst[i*l.dst] = src[i*l.src]
+		}
+	}
+}

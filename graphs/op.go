@@ -1,0 +1,73 @@
+package graphs
+
+import (
+	"fmt"
+
+	"gorgonia.org/gorgonia"
+)
+
+// A Node is a value in a graph.
+type Node = *gorgonia.Node
+
+// An Op is one use of a differentiable function, with its shapes already fixed. It belongs to one
+// plan, so its functions run on one goroutine at a time. They must not allocate.
+type Op struct {
+	Name    string
+	Shape   []int // of the output; empty for a scalar
+	Data    int   // how many of the last inputs have no gradient
+	Saved   int   // floats that Forward leaves for Backward
+	Scratch int   // floats of workspace for either
+
+	// Forward sets all of Out.
+	Forward func(c *Call)
+	// Backward adds to each slice of DIn that is not nil. Those may hold other gradients already,
+	// and may be one and the same. It may overwrite Saved, but not In, Out or DOut.
+	Backward func(c *Call)
+
+	view bool // the output is the first input under another shape
+}
+
+// A Call holds an Op's buffers. Out, Saved and Scratch start with arbitrary contents.
+type Call struct {
+	In             [][]float32
+	Out            []float32
+	Saved, Scratch []float32
+	DOut           []float32   // the loss's gradient with respect to Out
+	DIn            [][]float32 // and to each input; nil where nothing needs it
+}
+
+// Apply adds op to the graph of its inputs, and returns its output.
+func Apply(op Op, inputs ...Node) Node {
+	return Must(gorgonia.ApplyOp(&forwardOp{signature: newSignature(op.Name, op.Shape, inputs), Op: op}, inputs...))
+}
+
+// A buildError abandons a build; Compile recovers it.
+type buildError struct{ error }
+
+// Require abandons the graph that is being built unless ok. Compile then returns the message.
+func Require(ok bool, format string, args ...any) {
+	if !ok {
+		panic(buildError{fmt.Errorf(format, args...)})
+	}
+}
+
+// Must returns the node of a stock Gorgonia op, or abandons the build with its error.
+func Must(n Node, err error) Node {
+	if err != nil {
+		panic(buildError{err})
+	}
+	return n
+}
+
+// Shape returns a copy of n's shape.
+func Shape(n Node) []int { return n.Shape() }
+
+// Dim returns the length of one of n's axes.
+func Dim(n Node, axis int) int { return Shape(n)[resolve(n, axis)] }
+
+// resolve turns an axis that may count from the end into an index.
+func resolve(n Node, axis int) int {
+	rank := len(Shape(n))
+	Require(-rank <= axis && axis < rank, "an array of shape %v has no axis %d", Shape(n), axis)
+	return (axis + rank) % rank
+}

@@ -1,0 +1,153 @@
+package graphs
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+)
+
+// A Plan is a graph, differentiated if it has a loss, with every buffer in place.
+// One goroutine runs it at a time; different plans may run at once.
+type Plan struct {
+	graph           *gorgonia.ExprGraph
+	weights         *Weights
+	share           float32 // of a batch, which scales the loss
+	parameters      []parameter
+	inputs, outputs []Port
+	loss            Port
+	prelude, steps  []step // the prelude depends on steady inputs alone
+}
+
+// building guards Gorgonia's global pools.
+var building sync.Mutex
+
+var errCollision = errors.New("two of the graph's nodes were merged by a hash collision")
+
+// Compile calls build, differentiates the graph and plans it. It returns what build returned,
+// which is typically a struct of ports. It may call build more than once.
+func Compile[P any](weights *Weights, build func(s Scope) P) (*Plan, P, error) {
+	return compileShare(weights, 1, build)
+}
+
+func compileShare[P any](weights *Weights, share float32, build func(s Scope) P) (plan *Plan, ports P, err error) {
+	building.Lock()
+	defer building.Unlock()
+	defer func() {
+		if r := recover(); r != nil {
+			failure, ok := r.(buildError)
+			if !ok {
+				panic(r)
+			}
+			plan, err = nil, failure.error
+		}
+	}()
+	// Another attempt has other op ids, and so other hashes.
+	for range 5 {
+		plan = &Plan{graph: gorgonia.NewGraph(), weights: weights, share: share}
+		ports = build(Scope{plan: plan, pace: 1})
+		plan.refuseFaultyOps()
+		plan.differentiate()
+		if err = plan.schedule(); err == nil {
+			return plan, ports, nil
+		}
+	}
+	return nil, ports, err
+}
+
+// refuseFaultyOps stops at the stock ops that give wrong results in Gorgonia v0.9.18.
+func (p *Plan) refuseFaultyOps() {
+	for _, n := range p.graph.AllNodes() {
+		if _, ours := n.Op().(*forwardOp); ours || n.Op() == nil {
+			continue
+		}
+		name := n.Op().String()
+		Require(n.Dtype() == tensor.Float32, "gorgonia's %s gives %v here, and graphs are float32", name, n.Dtype())
+		Require(!strings.HasPrefix(name, "Reshape"), "gorgonia.Reshape corrupts gradients; use graphs.Reshape")
+		Require(!strings.HasPrefix(name, "Softmax"), "gorgonia.SoftMax gives NaN for rows far apart; use graphs.Softmax")
+		Require(!strings.HasPrefix(name, "Σ") || p.children(n)[0].Dims() < 4, "gorgonia.Sum is wrong in 4 dimensions; use graphs.Sum")
+	}
+}
+
+// differentiate adds the gradient of each variable to the outputs.
+func (p *Plan) differentiate() {
+	if p.loss.Node == nil {
+		return
+	}
+	variables := slices.DeleteFunc(slices.Clone(p.inputs), func(port Port) bool { return port.Grad == nil })
+	nodes := make([]Node, len(variables))
+	for i, v := range variables {
+		nodes[i] = v.Node
+	}
+	grads, err := gorgonia.Grad(p.loss.Node, nodes...)
+	Require(err == nil, "the loss must depend on every variable and trained weight: %w", err)
+	for i, v := range variables {
+		p.outputs = append(p.outputs, Port{Node: grads[i], Data: v.Grad})
+	}
+}
+
+func (p *Plan) children(n Node) []Node {
+	var children []Node
+	for it := p.graph.From(n.ID()); it.Next(); {
+		child, _ := it.Node().(Node)
+		children = append(children, child)
+	}
+	return children
+}
+
+// Run computes the outputs and, if there is a loss, the gradients. It allocates only in stock ops.
+func (p *Plan) Run() {
+	runSteps(p.prelude)
+	runSteps(p.steps)
+}
+
+// Rerun is Run for when the weights and the steady ports are as they were at the last Run.
+// It skips whatever depends on those alone.
+func (p *Plan) Rerun() { runSteps(p.steps) }
+
+func runSteps(steps []step) {
+	for i := range steps {
+		s := &steps[i]
+		for _, sum := range s.cleared {
+			clear(sum)
+		}
+		s.run(&s.call)
+	}
+}
+
+// Loss returns the loss of the last run.
+func (p *Plan) Loss() float64 { return float64(p.loss.Data[0]) }
+
+// Grad returns the last run's gradient for a weight, or nil if this plan does not train it.
+func (p *Plan) Grad(weight *Tensor) []float32 {
+	for i := range p.parameters {
+		if p.parameters[i].tensor == weight {
+			return p.parameters[i].Grad
+		}
+	}
+	return nil
+}
+
+// RunTape does what Run does, on Gorgonia's own TapeMachine. It is slow, and serves as an oracle.
+func (p *Plan) RunTape() error {
+	building.Lock()
+	defer building.Unlock()
+	for _, in := range p.inputs {
+		if err := gorgonia.Let(in.Node, toValue(slices.Clone(in.Data), Shape(in.Node))); err != nil {
+			return fmt.Errorf("binding %v: %w", in.Node, err)
+		}
+	}
+	// Tracing keeps a copy of each value, which a later in-place op could overwrite.
+	machine := gorgonia.NewTapeMachine(p.graph, gorgonia.TraceExec())
+	if err := errors.Join(machine.RunAll(), machine.Close()); err != nil {
+		return fmt.Errorf("tape machine: %w", err)
+	}
+	for _, out := range p.outputs {
+		copy(out.Data, toFloats(out.Node.Value()))
+	}
+	return nil
+}

@@ -1,0 +1,213 @@
+package graphs
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"gorgonia.org/gorgonia"
+)
+
+func mustCompile[P any](t *testing.T, build func(s Scope) P) (*Plan, P) {
+	t.Helper()
+	plan, ports, err := Compile(NewWeights(1), build)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return plan, ports
+}
+
+func TestBadGraphsAreRefused(t *testing.T) {
+	for want, build := range map[string]func(s Scope){
+		"do not multiply":    func(s Scope) { MatMul(s.Input(2, 3).Node, s.Input(4, 2).Node) },
+		"does not repeat":    func(s Scope) { Add(s.Input(2, 3).Node, s.Input(2).Node) },
+		"cannot become":      func(s Scope) { Reshape(s.Input(2, 3).Node, 4, -1) },
+		"has no axis":        func(s Scope) { Sum(s.Input(2).Node, 1) },
+		"used with the":      func(s Scope) { s.Weight("w", Fill(0), 2); s.Weight("w", Fill(0), 3) },
+		"is a scalar":        func(s Scope) { s.Minimise(s.Variable(2).Node) },
+		"has one loss":       func(s Scope) { s.Minimise(s.Variable().Node); s.Minimise(s.Variable().Node) },
+		"must depend on":     func(s Scope) { s.Weight("w", Fill(0), 2); s.Minimise(s.Variable().Node) },
+		"use graphs.Reshape": func(s Scope) { Must(gorgonia.Reshape(s.Input(2, 3).Node, []int{3, 2})) },
+		"use graphs.Softmax": func(s Scope) { Must(gorgonia.SoftMax(s.Input(2, 3).Node)) },
+		"use graphs.Sum":     func(s Scope) { Must(gorgonia.Sum(s.Input(2, 3, 4, 5).Node, 2)) },
+	} {
+		_, _, err := Compile(NewWeights(1), func(s Scope) bool { build(s); return true })
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got the error %v, want %q", err, want)
+		}
+	}
+}
+
+func TestEqualLookingNodesStayApart(t *testing.T) {
+	a, b := make([]float32, 5000), make([]float32, 5000)
+	b[2500] = 1
+	plan, out := mustCompile(t, func(s Scope) []float32 {
+		x := Sub(s.Constant(b, 5000), s.Constant(a, 5000))
+		return s.Output(Add(Scale(x, 2), Scale(x, 3)))
+	})
+	if plan.Run(); out[2500] != 5 {
+		t.Errorf("got %v, want 5", out[2500])
+	}
+}
+
+func TestHashCollisionIsCaught(t *testing.T) {
+	defer func(was uint32) { hashMask = was }(hashMask)
+	hashMask = 0
+	_, _, err := Compile(NewWeights(1), func(s Scope) bool {
+		x := s.Variable(3).Node
+		a, b := Scale(x, 2), Scale(x, 3)
+		s.Minimise(Add(MeanSquare(Mul(a, a)), MeanSquare(Mul(b, b))))
+		return true
+	})
+	if !errors.Is(err, errCollision) {
+		t.Errorf("got the error %v, want a collision", err)
+	}
+}
+
+func TestSoftmaxOfDistantRows(t *testing.T) {
+	plan, out := mustCompile(t, func(s Scope) []float32 {
+		return s.Output(Softmax(s.Constant([]float32{1e4, 1e4, -1e4, -1e4}, 2, 2), -1))
+	})
+	if plan.Run(); !slices.Equal(out, []float32{0.5, 0.5, 0.5, 0.5}) {
+		t.Errorf("got %v", out)
+	}
+}
+
+func TestDetachStopsGradients(t *testing.T) {
+	plan, x := mustCompile(t, func(s Scope) Port {
+		x := s.Variable()
+		s.Minimise(Mul(x.Node, Detach(x.Node)))
+		return x
+	})
+	x.Data[0] = 3
+	if plan.Run(); x.Grad[0] != 3 {
+		t.Errorf("got the gradient %v, want 3", x.Grad[0])
+	}
+}
+
+func TestRerunSkipsSteadyWork(t *testing.T) {
+	var steady, x Port
+	plan, out := mustCompile(t, func(s Scope) []float32 {
+		steady, x = s.Steady(1), s.Input(1)
+		return s.Output(Scale(Scale(Add(Scale(Scale(steady.Node, 2), 5), x.Node), 3), 1))
+	})
+	steady.Data[0], x.Data[0] = 1, 1
+	plan.Run()
+	steady.Data[0], x.Data[0] = 7, 2
+	if plan.Rerun(); out[0] != 36 {
+		t.Errorf("Rerun gave %v, want 36", out[0])
+	}
+	if plan.Run(); out[0] != 216 {
+		t.Errorf("Run gave %v, want 216", out[0])
+	}
+}
+
+func TestConcurrentCompiles(t *testing.T) {
+	var wg sync.WaitGroup
+	for range 8 {
+		wg.Go(func() {
+			if _, err := newRegression(NewWeights(1), 2); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	wg.Wait()
+}
+
+type regression struct{ x, y Port }
+
+// newRegression fits y = x·(a + b); the two weights have one and the same gradient.
+func newRegression(w *Weights, workers int) (*Trainer[regression], error) {
+	return NewTrainer(NewOptimiser("adam", w, AdamW{Clip: 10}), 7, workers, func(s Scope, share Share) regression {
+		r := regression{s.Input(share.Count, 3), s.Input(share.Count, 1)}
+		sum := Must(gorgonia.Add(s.Weight("a", Normal(1), 3, 1), s.Weight("b", Normal(1), 3, 1)))
+		s.Minimise(MeanSquare(Sub(MatMul(r.x.Node, sum), r.y.Node)))
+		return r
+	})
+}
+
+func fillRegression(share Share, r regression) {
+	for i := range share.Count {
+		x, n := r.x.Data[3*i:], float64(share.First+i)
+		x[0], x[1], x[2] = float32(math.Sin(n)), float32(math.Cos(2*n)), 1
+		r.y.Data[i] = 2*x[0] - x[1] + 0.5
+	}
+}
+
+func TestTrainer(t *testing.T) {
+	train := func(workers, steps int) (a, b []float32) {
+		w := NewWeights(1)
+		trainer, err := newRegression(w, workers)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for step := range steps {
+			trainer.Step(0.1*Cosine(step, steps), fillRegression)
+		}
+		a, b = slices.Clone(w.Tensors()[0].Data), slices.Clone(w.Tensors()[1].Data)
+		if n := testing.AllocsPerRun(20, func() { trainer.Step(0, fillRegression) }); n > 0 {
+			t.Errorf("a step on %d workers allocates %v times", workers, n)
+		}
+		if loss := trainer.Step(1, func(_ Share, r regression) { r.y.Data[0] = float32(math.Inf(1)) }); !math.IsNaN(loss) || !slices.Equal(a, w.Tensors()[0].Data) {
+			t.Errorf("an infinite gradient gave the loss %v and weights %v, want NaN and %v", loss, w.Tensors()[0].Data, a)
+		}
+		return a, b
+	}
+	a, b := train(3, 300)
+	for i, want := range []float32{2, -1, 0.5} {
+		if math.Abs(float64(a[i]+b[i]-want)) > 1e-3 {
+			t.Errorf("coefficient %d is %v, want %v", i, a[i]+b[i], want)
+		}
+	}
+	if again, _ := train(3, 300); !slices.Equal(a, again) {
+		t.Errorf("a second run gave %v, not %v", again, a)
+	}
+	one, _ := train(1, 5)
+	many, _ := train(9, 5)
+	for i := range one {
+		if math.Abs(float64(one[i]-many[i])) > 1e-5 {
+			t.Errorf("one worker gave %v and nine %v", one, many)
+		}
+	}
+}
+
+func TestTableFollowsAdamW(t *testing.T) {
+	table := NewTable("latents", 2, 1, AdamW{Decay: 0.5})
+	table.Reset(1, []float32{1})
+	want, first, second := 1.0, 0.0, 0.0
+	for i, g := range []float64{3, -1, 0.5} {
+		table.Update(1, []float32{float32(g)}, 0.1)
+		first, second = 0.9*first+0.1*g, 0.999*second+0.001*g*g
+		n := float64(i + 1)
+		want = 0.95*want - 0.1*first/(1-math.Pow(0.9, n))/math.Sqrt(second/(1-math.Pow(0.999, n)))
+	}
+	if got := table.Row(1)[0]; math.Abs(float64(got)-want) > 1e-6 || table.Row(0)[0] != 0 {
+		t.Errorf("the rows are %v and %v, want 0 and %v", table.Row(0), got, want)
+	}
+}
+
+func TestClipping(t *testing.T) {
+	clipped := AdamW{Clip: 2}
+	if long, short := clipped.Update(1, 1, 8).GradScale, clipped.Update(1, 1, 1).GradScale; long != 0.25 || short != 1 {
+		t.Errorf("gradients are scaled by %v and %v, want 0.25 and 1", long, short)
+	}
+}
+
+func BenchmarkCompile(b *testing.B) {
+	for b.Loop() {
+		_, _, err := Compile(NewWeights(1), func(s Scope) bool {
+			x := s.Input(4).Node
+			for range 1000 {
+				x = Add(x, Mul(x, s.Weight("w", Fill(0), 4)))
+			}
+			s.Minimise(MeanSquare(x))
+			return true
+		})
+		if err != nil {
+			b.Fatal(err)
+		}
+	}
+}

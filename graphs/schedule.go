@@ -1,0 +1,191 @@
+package graphs
+
+import (
+	"fmt"
+	"slices"
+
+	"gorgonia.org/gorgonia"
+
+	"github.com/fieldcast/fieldcast/graphs/kernels"
+)
+
+// A step is one call of a plan.
+type step struct {
+	cleared [][]float32 // sums that this step is the first to add to
+	run     func(*Call)
+	call    Call
+}
+
+// A value is a node that the outputs need.
+type value struct {
+	node     Node
+	operands []*value
+	uses     int
+	steady   bool // it depends on steady inputs alone, and has no gradient
+	own      buffer
+	shares   *value    // if set, this value lives in that one's buffer
+	saved    buffer    // of a forward node
+	picks    []*buffer // of a backward node: where each gradient goes
+}
+
+func (v *value) buffer() *buffer {
+	for v.shares != nil {
+		v = v.shares
+	}
+	return &v.own
+}
+
+func (v *value) isView() bool {
+	op, ok := v.node.Op().(*forwardOp)
+	return ok && op.view
+}
+
+// isSum reports whether v is a stock addition of equal shapes, as Grad makes for a value used twice.
+func (v *value) isSum() bool {
+	return len(v.operands) == 2 && v.node.Op().String() == "+ false" &&
+		v.operands[0].own.size == v.own.size && v.operands[1].own.size == v.own.size
+}
+
+// schedule turns the graph into steps. Views cost nothing, and neither do Grad's sums: the
+// backward ops add straight into the sum's buffer.
+func (p *Plan) schedule() error {
+	values, byNode := p.neededValues()
+	for _, n := range p.graph.AllNodes() {
+		if pick, ok := n.Op().(*pickOp); ok && pick.target.Deriv() != nil && byNode[n] == nil {
+			return errCollision
+		}
+	}
+	for _, in := range p.inputs {
+		if v := byNode[in.Node]; v != nil {
+			v.own.data, v.steady = in.Data, in.steady && (in.Grad == nil || p.loss.Node == nil)
+		}
+	}
+	for _, v := range values {
+		v.share()
+	}
+	var prelude, drafts []draft
+	for _, v := range values {
+		if _, ok := v.node.Op().(*forwardOp); ok {
+			v.steady = !slices.ContainsFunc(v.operands, func(operand *value) bool { return !operand.steady })
+		}
+		if v.steady {
+			prelude = append(prelude, v.drafts()...)
+			continue
+		}
+		drafts = append(drafts, v.drafts()...)
+		for _, operand := range v.operands {
+			operand.buffer().kept = operand.buffer().kept || operand.steady
+		}
+	}
+	for _, out := range p.outputs {
+		if b := byNode[out.Node].buffer(); b.data == nil {
+			b.data = out.Data
+		} else {
+			drafts = append(drafts, draft{run: copyInput, in: []*buffer{b}, out: &buffer{data: out.Data}})
+		}
+	}
+	steps := place(slices.Concat(prelude, drafts))
+	p.prelude, p.steps = steps[:len(prelude)], steps[len(prelude):]
+	return nil
+}
+
+// neededValues returns the nodes that the outputs depend on, operands first.
+func (p *Plan) neededValues() ([]*value, map[Node]*value) {
+	byNode := map[Node]*value{}
+	use := func(n Node) *value {
+		if byNode[n] == nil {
+			byNode[n] = &value{node: n, own: buffer{size: Size(Shape(n))}}
+		}
+		byNode[n].uses++
+		return byNode[n]
+	}
+	for _, out := range p.outputs {
+		use(out.Node)
+	}
+	var values []*value
+	for _, n := range slices.Backward(p.graph.AllNodes()) {
+		if v := byNode[n]; v != nil {
+			for _, child := range p.children(n) {
+				v.operands = append(v.operands, use(child))
+			}
+			values = append(values, v)
+		}
+	}
+	slices.Reverse(values)
+	return values, byNode
+}
+
+// share puts a view in its operand's buffer, and a sum's terms in the sum's, if nothing else reads them.
+func (v *value) share() {
+	switch {
+	case v.isView():
+		v.shares = v.operands[0]
+	case v.isSum():
+		for _, term := range v.operands {
+			for term.uses == 1 && term.isView() {
+				term = term.operands[0]
+			}
+			if _, isPick := term.node.Op().(*pickOp); term.uses == 1 && (isPick || term.isSum()) {
+				term.shares = v
+			}
+		}
+	}
+}
+
+// drafts returns the work that computes v.
+func (v *value) drafts() []draft {
+	in := make([]*buffer, len(v.operands))
+	for i, operand := range v.operands {
+		in[i] = operand.buffer()
+	}
+	switch op := v.node.Op().(type) {
+	case *forwardOp:
+		if op.view {
+			return nil
+		}
+		v.saved.size = op.Saved
+		return []draft{{run: op.Forward, in: in, out: v.buffer(), saved: &v.saved, scratch: &buffer{size: op.Scratch}}}
+	case *backwardOp:
+		n := len(in) - 2
+		v.picks = make([]*buffer, n) // filled in by the picks, which come later
+		return []draft{{
+			run: op.of.Backward, in: in[:n], out: in[n], dOut: in[n+1], dIn: v.picks,
+			saved: &v.operands[n].saved, scratch: &buffer{size: op.of.Scratch},
+		}}
+	case *pickOp:
+		v.operands[0].picks[op.input] = v.buffer()
+		return nil
+	}
+	switch {
+	case len(in) == 0 && v.own.data == nil:
+		Require(v.node.Value() != nil, "node %v has no value; make inputs with Scope.Input", v.node)
+		v.own.data = slices.Clone(toFloats(v.node.Value()))
+	case v.isSum():
+		var drafts []draft
+		for _, term := range in {
+			if term != v.buffer() {
+				drafts = append(drafts, draft{run: addGradient, dOut: term, dIn: []*buffer{v.buffer()}})
+			}
+		}
+		return drafts
+	case len(in) > 0:
+		return []draft{{run: v.runStock, in: in, out: v.buffer()}}
+	}
+	return nil
+}
+
+func copyInput(c *Call)   { copy(c.Out, c.In[0]) }
+func addGradient(c *Call) { kernels.Add(c.DIn[0], c.DIn[0], c.DOut) }
+
+// runStock calls a stock op on copies of its inputs, since some work in place.
+func (v *value) runStock(c *Call) {
+	inputs := make([]gorgonia.Value, len(c.In))
+	for i, in := range c.In {
+		inputs[i] = toValue(slices.Clone(in), Shape(v.operands[i].node))
+	}
+	result, err := v.node.Op().Do(inputs...)
+	if err != nil {
+		panic(fmt.Errorf("gorgonia's %v failed on shapes that it accepted: %w", v.node.Op(), err))
+	}
+	copy(c.Out, toFloats(result))
+}

@@ -1,0 +1,134 @@
+package graphs
+
+import (
+	"math"
+	"slices"
+
+	"github.com/fieldcast/fieldcast/graphs/kernels"
+)
+
+// A Share is the part of a batch that one worker takes: Count samples from First on.
+type Share struct{ First, Count int }
+
+// A Trainer takes optimiser steps on a batch that is split among workers. Gradients are added in
+// a fixed order, so the same data and the same number of workers give the same bits.
+type Trainer[P any] struct {
+	Shares []Share
+	Ports  []P // each worker's; after a step they hold its outputs and its variables' gradients
+
+	plans     []*Plan
+	optimiser *Optimiser
+	pieces    []piece
+	crew      *crew
+
+	// The current step. The jobs are made once, since a method value allocates.
+	fill                 func(Share, P)
+	update               kernels.AdamStep
+	run, reduce, descend func(worker int)
+}
+
+// A piece is a stretch of one weight, small enough to spread the optimiser's work evenly.
+type piece struct {
+	weight, first, second []float32
+	grads                 [][]float32 // each worker's
+	square                []float32   // the summed gradient's, one float
+	pace                  float32
+	decays                bool
+}
+
+const pieceSize = 8192
+
+// NewTrainer compiles a plan for each worker. Build must Minimise the mean loss over its share.
+// Several trainers, for different shapes or phases, may use one optimiser.
+func NewTrainer[P any](o *Optimiser, batch, workers int, build func(s Scope, share Share) P) (*Trainer[P], error) {
+	workers = min(workers, batch)
+	t := &Trainer[P]{optimiser: o, crew: newCrew(workers)}
+	t.run, t.reduce, t.descend = t.runShare, t.reducePieces, t.updatePieces
+	for worker := range workers {
+		first := worker * batch / workers
+		share := Share{first, (worker+1)*batch/workers - first}
+		plan, ports, err := compileShare(o.weights, float32(share.Count)/float32(batch), func(s Scope) P { return build(s, share) })
+		if err != nil {
+			return nil, err
+		}
+		t.Shares, t.Ports, t.plans = append(t.Shares, share), append(t.Ports, ports), append(t.plans, plan)
+	}
+	for _, p := range t.plans[0].parameters {
+		if p.pace != 0 {
+			t.cut(p)
+		}
+	}
+	return t, nil
+}
+
+func (t *Trainer[P]) cut(p parameter) {
+	m := t.optimiser.momentsOf(p.tensor)
+	for from := 0; from < len(p.Data); from += pieceSize {
+		to := min(from+pieceSize, len(p.Data))
+		part := piece{
+			weight: p.Data[from:to], first: m.first.Data[from:to], second: m.second.Data[from:to],
+			square: make([]float32, 1), pace: p.pace, decays: len(p.tensor.Shape) > 1,
+		}
+		for _, plan := range t.plans {
+			part.grads = append(part.grads, plan.Grad(p.tensor)[from:to])
+		}
+		t.pieces = append(t.pieces, part)
+	}
+}
+
+// Plans returns each worker's plan.
+func (t *Trainer[P]) Plans() []*Plan { return slices.Clone(t.plans) }
+
+// Gradient calls fill on each worker's goroutine, runs the plans, and adds the weights' gradients
+// into the first plan's. It returns the batch's mean loss and the length of that gradient.
+func (t *Trainer[P]) Gradient(fill func(share Share, ports P)) (loss, norm float64) {
+	t.fill = fill
+	t.crew.run(t.run)
+	t.crew.run(t.reduce)
+	for _, plan := range t.plans {
+		loss += plan.Loss()
+	}
+	for i := range t.pieces {
+		norm += float64(t.pieces[i].square[0])
+	}
+	return loss, math.Sqrt(norm)
+}
+
+// Step computes the Gradient and updates the weights at the given learning rate. It returns the
+// loss, or NaN if the gradient is not finite, in which case the weights stay as they were.
+func (t *Trainer[P]) Step(rate float64, fill func(share Share, ports P)) float64 {
+	loss, norm := t.Gradient(fill)
+	if math.IsNaN(norm) || math.IsInf(norm, 0) {
+		return math.NaN()
+	}
+	t.update = t.optimiser.next(rate, norm)
+	t.crew.run(t.descend)
+	return loss
+}
+
+func (t *Trainer[P]) runShare(worker int) {
+	t.fill(t.Shares[worker], t.Ports[worker])
+	t.plans[worker].Run()
+}
+
+func (t *Trainer[P]) reducePieces(worker int) {
+	for i := worker; i < len(t.pieces); i += len(t.plans) {
+		p := &t.pieces[i]
+		for _, grad := range p.grads[1:] {
+			kernels.Add(p.grads[0], p.grads[0], grad)
+		}
+		p.square[0] = 0
+		kernels.DotAdd(p.square, p.grads[0], p.grads[0])
+	}
+}
+
+func (t *Trainer[P]) updatePieces(worker int) {
+	for i := worker; i < len(t.pieces); i += len(t.plans) {
+		p, update := &t.pieces[i], t.update
+		update.Rate *= p.pace
+		if !p.decays {
+			update.Keep = 1
+		}
+		kernels.Adam(p.weight, p.first, p.second, p.grads[0], update)
+	}
+}
