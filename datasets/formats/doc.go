@@ -1,2 +1,14 @@
 // Package formats reads trajectories from the files that researchers keep them in, and writes them out.
+//
+// [Load] reads .npy, .npz, safetensors, MAT, HDF5, NetCDF-4 and CSV. It knows the layouts of
+// PDEBench, PDEArena, The Well, the FNO paper and xarray, and otherwise works out the axes from the
+// lengths of the coordinates. Where several readings fit, it returns an [AmbiguousError].
+//
+// The axes of an array are written as letters, from the first to the last:
+//
+//	N        trajectory
+//	T        time
+//	X, Y, Z  the directions of a grid
+//	P        scattered point
+//	C        channel
 package formats

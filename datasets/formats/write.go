@@ -1,48 +1,73 @@
 package formats
 
 import (
+	"archive/zip"
+	"bufio"
 	"encoding/binary"
+	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"codeberg.org/sbinet/npyio/npy"
 
 	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/fieldcast/fieldcast/datasets/disk"
 )
 
-// SaveNPY writes the canonical array of a set, float32 [trajectory, time, x, y, (z,) channel], or
-// [trajectory, time, point, channel] for scattered points. The file appears whole or not at all.
-func SaveNPY(path string, set *datasets.Set) error {
-	file, err := os.Create(path + ".partial")
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(writeValues(file, set), file.Close()); err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
-	}
-	return os.Rename(file.Name(), path)
-}
+// SaveNPY writes the canonical array of a set: float32 [trajectory, time, x, y, (z,) channel], or
+// [trajectory, time, point, channel] for scattered points. NaNs fill up trajectories with fewer
+// frames or points. The file appears whole or not at all.
+func SaveNPY(path string, set *datasets.Set) error { return save(path, set, writeValues) }
 
-func writeValues(w io.Writer, set *datasets.Set) error {
+// SaveNPZ writes the canonical array as values, with its coordinates t, x, y and z, its parameters,
+// and the text arrays axes and channels. [Load] needs no options to read it back.
+func SaveNPZ(path string, set *datasets.Set) error { return save(path, set, writeNPZ) }
+
+// SaveCSV writes a row for each trajectory, time and point.
+func SaveCSV(path string, set *datasets.Set) error { return save(path, set, writeCSV) }
+
+func save(path string, set *datasets.Set, write func(io.Writer, *datasets.Set) error) error {
 	if len(set.Trajectories) == 0 {
 		return errors.New("there are no trajectories to write")
 	}
-	first := set.Trajectories[0]
-	space := set.Grid
-	if space == nil {
-		space = []int{len(first.Points) / set.Dims()}
+	return disk.WriteAtomic(path, func(file *os.File) error {
+		w := bufio.NewWriterSize(file, 1<<20)
+		return errors.Join(write(w, set), w.Flush())
+	})
+}
+
+// Shape returns the shape of a set's canonical array, and the letters of its axes.
+func Shape(set *datasets.Set) (shape []int, axes string) {
+	frames, points := 0, 0
+	for _, t := range set.Trajectories {
+		frames, points = max(frames, len(t.Times)), max(points, len(t.Points)/set.Dims())
 	}
-	shape := slices.Concat([]int{len(set.Trajectories), len(first.Times)}, space, []int{set.Channels()})
+	space, letters := set.Grid, "XYZ"[:len(set.Grid)]
+	if space == nil {
+		space, letters = []int{points}, "P"
+	}
+	return slices.Concat([]int{len(set.Trajectories), frames}, space, []int{set.Channels()}), "NT" + letters + "C"
+}
+
+func writeValues(w io.Writer, set *datasets.Set) error {
+	shape, _ := Shape(set)
 	if err := writeHeader(w, "<f4", shape); err != nil {
 		return err
 	}
+	padding := slices.Repeat([]float32{float32(math.NaN())}, product(shape[2:]))
 	for _, t := range set.Trajectories {
-		for k := range t.Times {
-			if err := binary.Write(w, binary.LittleEndian, t.Frame(k)); err != nil {
+		for k := range shape[1] {
+			var frame []float32
+			if k < len(t.Times) {
+				frame = t.Frame(k)
+			}
+			if err := errors.Join(binary.Write(w, binary.LittleEndian, frame), binary.Write(w, binary.LittleEndian, padding[len(frame):])); err != nil {
 				return err
 			}
 		}
@@ -53,13 +78,118 @@ func writeValues(w io.Writer, set *datasets.Set) error {
 // writeHeader starts an .npy file. npyio writes only arrays that it holds whole in memory.
 func writeHeader(w io.Writer, descr string, shape []int) error {
 	const prefix, alignment = 10, 64
-	sizes := ""
-	for _, n := range shape {
-		sizes += fmt.Sprintf("%d, ", n)
+	sizes := strings.ReplaceAll(strings.Trim(fmt.Sprint(shape), "[]"), " ", ", ")
+	if len(shape) == 1 {
+		sizes += ","
 	}
-	text := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }", descr, strings.TrimSpace(sizes))
+	text := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }", descr, sizes)
 	text += strings.Repeat(" ", alignment-1-(prefix+len(text))%alignment) + "\n"
 	header := binary.LittleEndian.AppendUint16(append(npy.Magic[:], 1, 0), uint16(len(text)))
 	_, err := w.Write(append(header, text...))
 	return err
+}
+
+func writeNPZ(w io.Writer, set *datasets.Set) (err error) {
+	archive := zip.NewWriter(w)
+	add := func(name string, write func(io.Writer) error) {
+		var member io.Writer
+		if err == nil {
+			member, err = archive.CreateHeader(&zip.FileHeader{Name: name + ".npy"})
+		}
+		if err == nil {
+			err = write(member)
+		}
+	}
+	addTable := func(name string, row func(datasets.Trajectory) []float64) {
+		add(name, func(w io.Writer) error { return writeTable(w, set, row) })
+	}
+	add("values", func(w io.Writer) error { return writeValues(w, set) })
+	addTable("t", func(t datasets.Trajectory) []float64 { return t.Times })
+	for axis := range set.Axes {
+		addTable(axisName("XYZ"[axis]), func(t datasets.Trajectory) []float64 { return coordinatesOf(set.Layout, t, axis) })
+	}
+	for p, name := range set.Parameters {
+		values := make([]float32, len(set.Trajectories))
+		for n, t := range set.Trajectories {
+			values[n] = t.Parameters[p]
+		}
+		add("parameters/"+name, func(w io.Writer) error { return npy.Write(w, values) })
+	}
+	_, axes := Shape(set)
+	add("axes", func(w io.Writer) error { return writeText(w, nil, axes) })
+	add("channels", func(w io.Writer) error { return writeText(w, []int{set.Channels()}, ChannelNames(set.Layout)...) })
+	return errors.Join(err, archive.Close())
+}
+
+// coordinatesOf returns the grid's line along an axis, or that coordinate of each scattered point.
+func coordinatesOf(layout datasets.Layout, t datasets.Trajectory, axis int) []float64 {
+	n, stride := len(t.Points)/layout.Dims(), layout.Dims()
+	if layout.Grid != nil {
+		n, stride = layout.Grid[axis], stride*product(layout.Grid[axis+1:])
+	}
+	line := make([]float64, n)
+	for i := range line {
+		line[i] = float64(t.Points[i*stride+axis])
+	}
+	return line
+}
+
+// writeTable writes one list if all trajectories share it, and otherwise a padded row for each.
+func writeTable(w io.Writer, set *datasets.Set, row func(datasets.Trajectory) []float64) error {
+	first := row(set.Trajectories[0])
+	longest, shared := 0, true
+	for _, t := range set.Trajectories {
+		longest, shared = max(longest, len(row(t))), shared && slices.Equal(row(t), first)
+	}
+	if shared {
+		return npy.Write(w, first)
+	}
+	err := writeHeader(w, "<f8", []int{len(set.Trajectories), longest})
+	for _, t := range set.Trajectories {
+		if values := row(t); err == nil {
+			err = binary.Write(w, binary.LittleEndian, slices.Concat(values, slices.Repeat([]float64{math.NaN()}, longest-len(values))))
+		}
+	}
+	return err
+}
+
+func writeText(w io.Writer, shape []int, texts ...string) error {
+	width := 1
+	for _, text := range texts {
+		width = max(width, len([]rune(text)))
+	}
+	runes := make([]rune, width*len(texts))
+	for i, text := range texts {
+		copy(runes[i*width:], []rune(text))
+	}
+	return errors.Join(writeHeader(w, fmt.Sprint("<U", width), shape), binary.Write(w, binary.LittleEndian, runes))
+}
+
+func writeCSV(w io.Writer, set *datasets.Set) error {
+	header := []string{"trajectory", "t"}
+	for axis := range set.Axes {
+		header = append(header, axisName("XYZ"[axis]))
+	}
+	for _, name := range slices.Concat(ChannelNames(set.Layout), set.Parameters) {
+		if strings.IndexAny(name, "=+-@\t\r") == 0 {
+			name = "'" + name // or a spreadsheet would run it as a formula
+		}
+		header = append(header, name)
+	}
+	out := csv.NewWriter(w)
+	err := out.Write(header)
+	dims, channels := set.Dims(), set.Channels()
+	for n, t := range set.Trajectories {
+		for k, time := range t.Times {
+			for p := 0; p < len(t.Points)/dims && err == nil; p++ {
+				cells := append(header[:0], strconv.Itoa(n), strconv.FormatFloat(time, 'g', 15, 64))
+				for _, v := range slices.Concat(t.Points[p*dims:][:dims], t.Frame(k)[p*channels:][:channels], t.Parameters) {
+					cells = append(cells, strconv.FormatFloat(float64(v), 'g', -1, 32))
+				}
+				err = out.Write(cells)
+			}
+		}
+	}
+	out.Flush()
+	return errors.Join(err, out.Error())
 }

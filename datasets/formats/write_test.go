@@ -1,25 +1,51 @@
 package formats
 
 import (
+	"fmt"
+	"os"
 	"path/filepath"
-	"slices"
+	"strings"
 	"testing"
 
 	"github.com/fieldcast/fieldcast/datasets"
 )
 
-func TestSaveNPY(t *testing.T) {
-	want := []float32{1, 2, 3, 4, 5, 6}
-	set := &datasets.Set{
-		Layout:       datasets.Layout{Axes: make([]datasets.Axis, 1), Grid: []int{3}, Fields: make([]datasets.Field, 1)},
-		Trajectories: []datasets.Trajectory{{Times: []float64{0, 1}, Values: want}},
+func TestRoundTrips(t *testing.T) {
+	for source, o := range map[string]Options{
+		"grid":      {Path: "testdata/fields.npz", Parameters: []string{"nu"}},
+		"scattered": {Path: writeFile(t, "sensors.csv", readings)},
+	} {
+		for name, save := range map[string]func(string, *datasets.Set) error{"out.npz": SaveNPZ, "out.csv": SaveCSV} {
+			t.Run(source+" "+name, func(t *testing.T) {
+				want, path := mustLoad(t, o).Set, filepath.Join(t.TempDir(), name)
+				if err := save(path, &want); err != nil {
+					t.Fatal(err)
+				}
+				if got := mustLoad(t, Options{Path: path, Parameters: o.Parameters}).Set; fmt.Sprint(got) != fmt.Sprint(want) {
+					t.Errorf("read back %v, want %v", got, want)
+				}
+			})
+		}
 	}
+}
+
+func TestSaveNPYPadsShortTrajectories(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "u.npy")
-	if err := SaveNPY(path, set); err != nil {
+	if err := SaveNPY(path, &mustLoad(t, Options{Path: writeFile(t, "sensors.csv", readings)}).Set); err != nil {
 		t.Fatal(err)
 	}
-	shape, got, err := LoadNPY(path)
-	if err != nil || !slices.Equal(shape, []int{1, 2, 3, 1}) || !slices.Equal(got, want) {
-		t.Fatalf("read %v %v, %v", shape, got, err)
+	shape, values, err := LoadNPY(path)
+	if got := fmt.Sprint(shape, values); err != nil || got != "[2 2 2 1] [3 NaN -1.5 2 4 NaN NaN NaN]" {
+		t.Errorf("read %s, %v", got, err)
+	}
+}
+
+func TestSaveCSVKeepsNamesAsText(t *testing.T) {
+	data, path := mustLoad(t, Options{Path: writeFile(t, "in.csv", "x,=1*2\n0,1\n")}), filepath.Join(t.TempDir(), "out.csv")
+	if err := SaveCSV(path, &data.Set); err != nil {
+		t.Fatal(err)
+	}
+	if text, err := os.ReadFile(path); err != nil || !strings.HasPrefix(string(text), "trajectory,t,x,'=1*2\n") {
+		t.Errorf("wrote %s, %v", text, err)
 	}
 }

@@ -1,0 +1,240 @@
+package arrays
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+	"unsafe"
+
+	"github.com/fieldcast/fieldcast/datasets/disk"
+)
+
+// Values are read in blocks of about blockValues, or a chunk at a time up to maxBlockValues.
+const (
+	blockValues    = 1 << 18
+	maxBlockValues = 1 << 25
+)
+
+// An Array is an n-dimensional array in a file.
+type Array struct {
+	Name       string
+	Type       string // as stored, such as "float32"
+	Shape      []int
+	Dims       []string // the array that labels each axis, or ""; nil if the file names no axes
+	Attributes Attributes
+
+	file        *File
+	element     element
+	columnMajor bool
+	stored      []int                     // the shape with the fastest axis last
+	chunk       []int                     // the box of stored that is compressed as one, or nil
+	raw         []byte                    // the values, where they lie uncompressed in the mapping
+	open        func() (boxReader, error) // nil unless the values are real numbers
+}
+
+// A boxReader fills values with count[i] indices from start[i] along each stored axis i.
+// Boxes are asked for in the order in which they are stored.
+type boxReader func(start, count []int, values []float64) error
+
+func newArray(name string, e element, shape []int, columnMajor bool) *Array {
+	a := &Array{Name: name, Type: e.name, Shape: shape, element: e, columnMajor: columnMajor, stored: slices.Clone(shape)}
+	if columnMajor {
+		slices.Reverse(a.stored)
+	}
+	return a
+}
+
+// Numeric reports whether the array holds real numbers. No other can be read.
+func (a *Array) Numeric() bool { return a.open != nil }
+
+// Len returns the number of values.
+func (a *Array) Len() int { return product(a.Shape) }
+
+// A Placement maps an index along one axis to an offset in a destination, or to Skip.
+type Placement func(index int) (offset int)
+
+// Skip is the offset of an index that is not wanted.
+const Skip = -1
+
+// Scatter copies each value to dst at the sum of the offsets of its indices, one placement for
+// each axis of Shape. This transposes, strides and subsets in one pass over the file.
+func Scatter[T float32 | float64](dst []T, a *Array, placements []Placement) error {
+	placements = slices.Clone(placements)
+	if a.columnMajor {
+		slices.Reverse(placements)
+	}
+	offsets := make([][]int, len(placements))
+	wanted := func(start, count []int) bool {
+		for axis, place := range placements {
+			offsets[axis] = offsets[axis][:0]
+			for i := range count[axis] {
+				offsets[axis] = append(offsets[axis], place(start[axis]+i))
+			}
+			if slices.Max(offsets[axis]) == Skip {
+				return false
+			}
+		}
+		return true
+	}
+	return a.scan(wanted, func(values []float64) { scatterBox(dst, values, offsets) })
+}
+
+func scatterBox[T float32 | float64](dst []T, values []float64, offsets [][]int) {
+	if len(offsets) == 0 {
+		dst[0] = T(values[0])
+		return
+	}
+	size := len(values) / len(offsets[0])
+	for i, offset := range offsets[0] {
+		switch {
+		case offset == Skip:
+		case len(offsets) == 1:
+			dst[offset] = T(values[i])
+		default:
+			scatterBox(dst[offset:], values[i*size:(i+1)*size], offsets[1:])
+		}
+	}
+}
+
+// Values returns all the values, with the last axis running fastest.
+func (a *Array) Values() ([]float64, error) {
+	if a.Len() > maxBlockValues {
+		return nil, fmt.Errorf("%s has %d values, past the limit of %d for coordinates, parameters and first frames", a.Name, a.Len(), maxBlockValues)
+	}
+	placements := make([]Placement, len(a.Shape))
+	for axis := range placements {
+		stride := product(a.Shape[axis+1:])
+		placements[axis] = func(i int) int { return i * stride }
+	}
+	values := make([]float64, a.Len())
+	return values, Scatter(values, a, placements)
+}
+
+// Mapped returns the values without copying, if the file holds them exactly as a []float32 with
+// the last axis fastest, and otherwise nil. They are read-only, and stay valid for good.
+func (a *Array) Mapped() []float32 {
+	if len(a.raw) == 0 || a.columnMajor || a.Type != "float32" ||
+		a.element.order.Uint16([]byte{1, 0}) != binary.NativeEndian.Uint16([]byte{1, 0}) ||
+		uintptr(unsafe.Pointer(&a.raw[0]))%4 != 0 {
+		return nil
+	}
+	a.file.lent = true
+	return disk.Floats(a.raw)
+}
+
+// A Summary gives the range of an array's values.
+type Summary struct {
+	Min, Max float64 // +Inf and -Inf if all are missing
+	Missing  int
+}
+
+// Summarise reads the whole array.
+func (a *Array) Summarise() (Summary, error) {
+	s := Summary{Min: math.Inf(1), Max: math.Inf(-1)}
+	err := a.scan(func(_, _ []int) bool { return true }, func(values []float64) {
+		for _, v := range values {
+			if math.IsNaN(v) {
+				s.Missing++
+			} else {
+				s.Min, s.Max = min(s.Min, v), max(s.Max, v)
+			}
+		}
+	})
+	return s, err
+}
+
+// scan tiles the stored array with boxes, and visits the values of those that are wanted.
+func (a *Array) scan(wanted func(start, count []int) bool, visit func(values []float64)) error {
+	if !a.Numeric() {
+		return fmt.Errorf("%s holds %s, not real numbers", a.Name, a.Type)
+	}
+	if a.Len() == 0 {
+		return nil
+	}
+	read, err := a.open()
+	if err != nil {
+		return err
+	}
+	box := a.box()
+	buffer := make([]float64, product(box))
+	start, count := make([]int, len(box)), make([]int, len(box))
+	for more := true; more; more = advance(start, box, a.stored) {
+		for axis := range count {
+			count[axis] = min(box[axis], a.stored[axis]-start[axis])
+		}
+		if !wanted(start, count) {
+			continue
+		}
+		values := buffer[:product(count)]
+		if err := read(start, count, values); err != nil {
+			return fmt.Errorf("%s: %w", a.Name, err)
+		}
+		a.unpack(values)
+		visit(values)
+	}
+	return nil
+}
+
+// box returns the shape of a block. It is whole chunks, so that each is inflated once, and grows
+// from the fastest axis, so that without chunks it is one run of the file.
+func (a *Array) box() []int {
+	box := slices.Repeat([]int{1}, len(a.stored))
+	for axis, n := range a.chunk {
+		box[axis] = max(1, min(n, a.stored[axis]))
+	}
+	for axis := range box {
+		box[axis] = max(1, min(box[axis], maxBlockValues/product(box[axis+1:])))
+	}
+	for axis := len(box) - 1; axis >= 0; axis-- {
+		box[axis] = min(a.stored[axis], box[axis]*max(1, blockValues/product(box)))
+		if box[axis] < a.stored[axis] {
+			break
+		}
+	}
+	return box
+}
+
+// advance moves start to the next box, and reports whether there is one.
+func advance(start, box, shape []int) bool {
+	for axis := len(start) - 1; axis >= 0; axis-- {
+		if start[axis] += box[axis]; start[axis] < shape[axis] {
+			return true
+		}
+		start[axis] = 0
+	}
+	return false
+}
+
+// unpack applies the CF conventions: fill values become NaN, and packed integers their values.
+func (a *Array) unpack(values []float64) {
+	for _, fill := range slices.Concat(a.Attributes["_FillValue"].Numbers, a.Attributes["missing_value"].Numbers) {
+		if a.Type == "float32" {
+			fill = float64(float32(fill)) // the attribute may be more precise than the values
+		}
+		for i, v := range values {
+			if v == fill {
+				values[i] = math.NaN()
+			}
+		}
+	}
+	scale, offset := a.Attributes["scale_factor"].Numbers, a.Attributes["add_offset"].Numbers
+	if len(scale) == 1 {
+		for i := range values {
+			values[i] *= scale[0]
+		}
+	}
+	if len(offset) == 1 {
+		for i := range values {
+			values[i] += offset[0]
+		}
+	}
+}
+
+func product(sizes []int) int {
+	n := 1
+	for _, size := range sizes {
+		n *= size
+	}
+	return n
+}

@@ -1,0 +1,159 @@
+package arrays
+
+import (
+	"archive/zip"
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"io"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"codeberg.org/sbinet/npyio/npy"
+	"golang.org/x/text/encoding/unicode/utf32"
+
+	"github.com/fieldcast/fieldcast/datasets/formats/hdf5"
+)
+
+// NPY is the Format of a file that holds one array, without a name of its own.
+const NPY = "NumPy .npy"
+
+// maxHeaderBytes bounds an .npy header, and an array of text.
+const maxHeaderBytes = 1 << 16
+
+// parseNPY lists the one array of an .npy file, which it names u.
+func parseNPY(data []byte) (*File, error) {
+	a, start, numeric, err := readNPYHeader(bytes.NewReader(data), "u", uint64(len(data)))
+	if err != nil {
+		return nil, err
+	}
+	if numeric {
+		a.setRaw(data[start:])
+	}
+	return &File{Format: NPY, Arrays: []*Array{a}}, nil
+}
+
+// parseNPZ lists an archive. Arrays of text become attributes of the file.
+func parseNPZ(data []byte) (*File, error) {
+	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
+	if err != nil {
+		return nil, damaged("%w", err)
+	}
+	file := &File{Format: "NumPy .npz", Groups: map[string]Attributes{"": {}}}
+	for _, member := range archive.File {
+		switch name, isArray := strings.CutSuffix(member.Name, ".npy"); {
+		case path.Base(name) == "data.pkl":
+			return nil, errTorch
+		case path.Base(name) == ".zarray" || path.Base(name) == "zarr.json":
+			return nil, errZarr
+		case name == "xl/workbook.xml":
+			return nil, errors.New("an Excel workbook is not read: save the sheet as CSV")
+		case isArray:
+			if err := file.addMember(member, name); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return file, nil
+}
+
+func (f *File) addMember(member *zip.File, name string) error {
+	r, err := member.Open()
+	if err != nil {
+		return damaged("%s: %w", name, err)
+	}
+	defer r.Close()
+	a, start, numeric, err := readNPYHeader(r, name, member.UncompressedSize64)
+	if err != nil {
+		return err
+	}
+	if width, isText := strings.CutPrefix(a.Type, "<U"); isText {
+		f.Groups[""][name] = readText(r, width)
+		return nil
+	}
+	if numeric {
+		a.setStream(func() (io.Reader, error) {
+			r, err := member.Open()
+			if err == nil {
+				_, err = io.CopyN(io.Discard, r, int64(start))
+			}
+			return r, err
+		})
+	}
+	f.Arrays = append(f.Arrays, a)
+	return nil
+}
+
+// readText reads strings of the given number of characters. Unreadable text counts as none.
+func readText(r io.Reader, width string) (a hdf5.Attribute) {
+	characters, _ := strconv.Atoi(width)
+	decoder := utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM).NewDecoder()
+	text, err := io.ReadAll(decoder.Reader(io.LimitReader(r, maxHeaderBytes)))
+	if err == nil && characters > 0 {
+		for padded := range slices.Chunk(bytes.Runes(text), characters) {
+			a.Text = append(a.Text, strings.TrimRight(string(padded), "\x00"))
+		}
+	}
+	return a
+}
+
+// readNPYHeader reads the header of an .npy file of the given size, and returns where its values start.
+func readNPYHeader(r io.Reader, name string, size uint64) (a *Array, start int, numeric bool, err error) {
+	prefix := make([]byte, 12)
+	if _, err := io.ReadFull(r, prefix); err != nil {
+		return nil, 0, false, damaged("%s has no header", name)
+	}
+	start = 12 + int(binary.LittleEndian.Uint32(prefix[8:]))
+	if prefix[6] == 1 {
+		start = 10 + int(binary.LittleEndian.Uint16(prefix[8:]))
+	}
+	if start > maxHeaderBytes || uint64(start) > size {
+		return nil, 0, false, damaged("%s claims a header of %d bytes", name, start)
+	}
+	header, err := decodeNPYHeader(io.MultiReader(bytes.NewReader(prefix), r))
+	if err != nil {
+		return nil, 0, false, damaged("the header of %s: %w", name, err)
+	}
+	e, numeric := numpyType(strings.Trim(header.Descr.Type, "'"))
+	a = newArray(name, e, header.Descr.Shape, header.Descr.Fortran)
+	if numeric {
+		err = a.checkSize(size - uint64(start))
+	}
+	return a, start, numeric, err
+}
+
+// decodeNPYHeader calls npyio, which panics on some malformed headers.
+func decodeNPYHeader(r io.Reader) (header npy.Header, err error) {
+	defer func() {
+		if recover() != nil {
+			err = npy.ErrInvalidNumPyFormat
+		}
+	}()
+	reader, err := npy.NewReader(r)
+	if err != nil {
+		return header, err
+	}
+	return reader.Header, nil
+}
+
+// numpyType decodes a type such as "<f4".
+func numpyType(descr string) (e element, numeric bool) {
+	if len(descr) == 3 {
+		var order binary.ByteOrder = binary.LittleEndian
+		if descr[0] == '>' {
+			order = binary.BigEndian
+		}
+		if e, ok := numberType(descr[1], int(descr[2]-'0'), order); ok {
+			return e, true
+		}
+	}
+	switch {
+	case strings.HasPrefix(descr, "<c"):
+		descr = "complex numbers"
+	case descr == "|O":
+		descr = "pickled objects"
+	}
+	return element{name: descr}, false
+}

@@ -1,0 +1,14 @@
+//go:build !windows
+
+package formats
+
+import "os"
+
+// createScratch creates a file that lasts only as long as it is open or mapped.
+func createScratch(path string) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	return file, os.Remove(path)
+}
