@@ -2,6 +2,7 @@ package solvers
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
@@ -19,9 +20,9 @@ type lattice struct {
 
 func newLattice(grid []int, length float64) lattice {
 	l := lattice{grid: grid, strides: make([]int, len(grid)), spacing: make([]float64, len(grid)), size: 1}
-	for axis := len(grid) - 1; axis >= 0; axis-- {
-		l.strides[axis], l.spacing[axis] = l.size, length/float64(grid[axis])
-		l.size *= grid[axis] + 2*ghosts
+	for axis, n := range slices.Backward(grid) {
+		l.strides[axis], l.spacing[axis] = l.size, length/float64(n)
+		l.size *= n + 2*ghosts
 	}
 	return l
 }

@@ -60,7 +60,7 @@ func (m *smoke) draw(random *rand.Rand) {
 	variance := 0.0
 	amplitudes := tabulate(waves, waves, func(i, j int) float64 {
 		k := math.Hypot(wavenumber(i), wavenumber(j))
-		spread := k * k / math.Pow(1+k*k/4, 3)
+		spread := k * k * math.Pow(1+k*k/4, -3)
 		variance += spread * spread
 		return spread * random.NormFloat64()
 	})

@@ -50,7 +50,8 @@ const complexSize = uint32(unsafe.Sizeof(Complex{}))
 // FFTSize returns the smallest length from n up that [NewFFT] takes: a multiple of 4, at least 8,
 // with no prime factor above 3.
 func FFTSize(n int) int {
-	for n = max(n, 8); fftRadices(n) == nil; n++ {
+	for fftRadices(n) == nil {
+		n++
 	}
 	return n
 }

@@ -1,0 +1,4 @@
+// Package datasets defines the one form in which data reaches a model: a [Set] of trajectories,
+// each a field sampled at fixed points over time. Package solvers generates sets from PDEs, and
+// package formats reads and writes them.
+package datasets
