@@ -41,7 +41,7 @@ func (l Lab) Compare(ctx context.Context, c config.Config, dir string) (*Results
 	if run.checkpoints, err = readCheckpoints(os.DirFS(dir), dir); err != nil {
 		return nil, err
 	}
-	return l.finish(ctx, run, data, dir, watch)
+	return l.finish(ctx, run, data, dir, watch, 0)
 }
 
 // Train is Compare for the first of the config's models alone.
@@ -70,6 +70,9 @@ func (l Lab) prepare(c *config.Config) (source, error) {
 	}
 	training := trainingPart(c, data)
 	if err := checkParts(c, data, append(scoredParts(c, data), training)); err != nil {
+		return nil, err
+	}
+	if _, _, err := l.probeSources(c, data); err != nil {
 		return nil, err
 	}
 	layout, _ := data.outline()

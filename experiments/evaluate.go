@@ -38,6 +38,9 @@ func (l Lab) Evaluate(ctx context.Context, run *Run, dir string, overrides ...st
 	if err := checkParts(&c, data, scoredParts(&c, data)); err != nil {
 		return nil, err
 	}
+	if _, _, err := l.probeSources(&c, data); err != nil {
+		return nil, err
+	}
 	if dir != "" {
 		lock, err := lockFolder(dir)
 		if err != nil {
@@ -48,7 +51,7 @@ func (l Lab) Evaluate(ctx context.Context, run *Run, dir string, overrides ...st
 			return nil, err
 		}
 	}
-	return l.finish(ctx, run, data, dir, watch)
+	return l.finish(ctx, run, data, dir, watch, c.Score.Equivariance)
 }
 
 // claimResults refuses a folder whose results come from other settings.
@@ -68,8 +71,9 @@ func (r *Run) claimResults(dir string) error {
 	return refuseChange(dir, "results", r.Config.Differences(&was))
 }
 
-// finish scores a run's models and, if dir is not empty, writes the results there.
-func (l Lab) finish(ctx context.Context, run *Run, data source, dir string, watch stopwatch) (*Results, error) {
+// finish scores a run's models and, if dir is not empty, writes the results and figures there.
+// It measures equivariance on the given number of trajectories.
+func (l Lab) finish(ctx context.Context, run *Run, data source, dir string, watch stopwatch, equivariance int) (*Results, error) {
 	results := &Results{
 		Version: resultsVersion, Program: Version(), Command: l.Command, Machine: describeMachine(), Settings: run.Config.Values(),
 	}
@@ -92,10 +96,14 @@ func (l Lab) finish(ctx context.Context, run *Run, data source, dir string, watc
 	if err := l.scoreAll(ctx, &run.Config, data, subjects, results); err != nil {
 		return nil, err
 	}
-	results.WallSeconds, results.CPUSeconds = watch.seconds()
-	if dir == "" {
-		return results, nil
+	var err error
+	if results.Probes, err = l.probe(ctx, &run.Config, data, subjects, equivariance); err != nil || dir == "" {
+		return results, err
 	}
+	if results.Spectra, err = drawForecasts(ctx, &run.Config, data, subjects, dir); err != nil {
+		return nil, err
+	}
+	results.WallSeconds, results.CPUSeconds = watch.seconds()
 	return results, results.save(dir)
 }
 

@@ -23,6 +23,8 @@ type Results struct {
 	CPUSeconds  float64           `json:"cpu_seconds"`
 	Models      []Trained         `json:"models"`
 	Rows        []score.Row       `json:"rows"`
+	Probes
+	Spectra []score.Spectrum `json:"spectra,omitempty"`
 	Settings    map[string]string `json:"settings"` // every config key
 }
 
@@ -43,7 +45,7 @@ func ReadResults(dir string) (*Results, error) {
 // Config returns the config under which the results were found.
 func (r *Results) Config() (config.Config, error) { return config.FromValues(r.Settings) }
 
-// save writes r into a folder. The rows there of other models stay, if they were scored in the same way,
+// save writes r and its chart into a folder. The rows there of other models stay, if they were scored in the same way,
 // so that a table can be put together a model at a time.
 func (r Results) save(dir string) error {
 	if old, err := ReadResults(dir); err == nil && r.scoredLike(old) {
@@ -54,7 +56,10 @@ func (r Results) save(dir string) error {
 			}
 		}
 	}
-	return WriteJSON(filepath.Join(dir, resultsFile), r)
+	if err := WriteJSON(filepath.Join(dir, resultsFile), r); err != nil {
+		return err
+	}
+	return draw(filepath.Join(dir, "error.png"), r.ErrorChart().PNG)
 }
 
 func (r *Results) scoredLike(old *Results) bool {

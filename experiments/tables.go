@@ -11,8 +11,10 @@ import (
 	"github.com/fieldcast/fieldcast/experiments/tables"
 )
 
-// Tables returns the errors, beside the paper's where it has any, and then what each model cost.
-func (r *Results) Tables() []tables.Table { return []tables.Table{r.errorTable(), r.costTable()} }
+// Tables returns the errors, beside the paper's where it has any, then what each model cost, then any probes.
+func (r *Results) Tables() []tables.Table { 
+	return []tables.Table{r.errorTable(), r.costTable(), r.equivarianceTable(), r.finerTable(), r.rolloutTable()}
+}
 
 // Column names the column in which a row's error stands, such as "t_in test".
 func Column(row score.Row) string {
@@ -29,7 +31,7 @@ func Percent(share float64) tables.Cell {
 }
 
 // Distinct returns the values that key takes on the rows, in the order of their first use.
-func Distinct[K comparable](rows []score.Row, key func(score.Row) K) []K {
+func Distinct[T any, K comparable](rows []T, key func(T) K) []K {
 	var keys []K
 	for _, row := range rows {
 		if k := key(row); !slices.Contains(keys, k) {
@@ -69,11 +71,17 @@ func (r *Results) PaperRows() []score.Row {
 }
 
 func (r *Results) errorTable() tables.Table {
-	columns, paper := Distinct(r.Rows, Column), r.PaperRows()
-	table := tables.Table{Title: r.Dataset() + ": mean squared error", Header: append([]string{"model", "observed"}, columns...)}
+	title, paper := r.Dataset()+": mean squared error", r.PaperRows()
 	if len(paper) > 0 {
-		table.Title += " (in brackets, over the ENF paper's)"
+		title += " (in brackets, over the ENF paper's)"
 	}
+	return pivot(title, r.Rows, paper)
+}
+
+// pivot lays errors out by line and column, each with its ratio to the paper's, and the paper's below.
+func pivot(title string, ours, paper []score.Row) tables.Table {
+	columns := Distinct(ours, Column)
+	table := tables.Table{Title: title, Header: append([]string{"model", "observed"}, columns...)}
 	add := func(rows, published []score.Row, suffix string) {
 		for _, line := range Distinct(rows, LineOf) {
 			cells := append(make([]tables.Cell, 0, len(table.Header)), tables.Label(line.Model+suffix), Percent(line.Observed))
@@ -90,7 +98,7 @@ func (r *Results) errorTable() tables.Table {
 			table.Rows = append(table.Rows, cells)
 		}
 	}
-	add(r.Rows, paper, "")
+	add(ours, paper, "")
 	add(paper, nil, " (paper)")
 	return table
 }

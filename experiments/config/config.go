@@ -59,4 +59,4 @@ func (d Data) SupervisedFrames(frames int) int {
 	return min(frames, cmp.Or(d.Supervised, (frames+1)/2))
 }
 
-func (d Data) validate() error { return d.Settings.Validate() }
+func (d Data) validate() error { return d.Validate() }

@@ -17,11 +17,19 @@ type Settings struct {
 	Trajectories int       `json:"trajectories" validate:"min=0"                                         doc:"The most trajectories scored in a split. 0 means 128 of train and all of the others."`
 	Observed     []float64 `json:"observed"     validate:"min=1,unique,dive,gt=0,max=1"                  doc:"Shares of the points that a model is shown."`
 	Seed         uint64    `json:"seed"                                                                  doc:"Seed of the choice of observed points, which is the same for every model."`
+
+	Equivariance int `json:"equivariance" validate:"min=0,max=1024"   doc:"Trajectories on which evaluate measures the equivariance error; 0 skips it."`
+	Refine       int `json:"refine"       validate:"min=1,max=16"     doc:"Above 1, also score against the solver on a grid this many times finer."`
+	Subframes    int `json:"subframes"    validate:"min=1,max=16"     doc:"Above 1, also score against the solver at this many times for each frame."`
+	Rollout      int `json:"rollout"      validate:"min=0,max=100000" doc:"Above 0, also forecast this many frames and report the worst trajectory."`
 }
 
 // Defaults returns the protocol of the ENF paper.
 func Defaults() Settings {
-	return Settings{Protocol: "horizon", Splits: []string{"train", "test"}, Observed: []float64{1, 0.5, 0.05}}
+	return Settings{
+		Protocol: "horizon", Splits: []string{"train", "test"}, Observed: []float64{1, 0.5, 0.05},
+		Equivariance: 4, Refine: 1, Subframes: 1,
+	}
 }
 
 var protocols = map[string]func(context.Context, Subject, *datasets.Set, Settings) ([]Row, error){

@@ -98,11 +98,12 @@ var markup = regexp.MustCompile("[][\\\\`*<>|&~$]|\\b_|_\\b")
 func (t Table) markdown(w io.Writer) error {
 	escape := func(s string) string { return markup.ReplaceAllString(oneLine(s), `\$0`) }
 	header, rows := t.lines(escape, "**%s**")
-	text := escape(t.Title) + "\n\n"
+	var text strings.Builder
+	text.WriteString(escape(t.Title) + "\n\n")
 	for _, line := range slices.Concat([][]string{header, slices.Repeat([]string{"---"}, len(header))}, rows) {
-		text += "| " + strings.Join(line, " | ") + " |\n"
+		text.WriteString("| " + strings.Join(line, " | ") + " |\n")
 	}
-	_, err := io.WriteString(w, text)
+	_, err := io.WriteString(w, text.String())
 	return err
 }
 
@@ -148,7 +149,7 @@ func (t Table) csv(w io.Writer) error {
 	// A spreadsheet runs a label that starts like a formula, unless an apostrophe comes first.
 	inert := func(s string) string {
 		lead := strings.TrimSpace(s)
-		if _, err := strconv.ParseFloat(s, 64); err != nil && lead != "" && strings.Contains("=+-@", lead[:1]) {
+		if _, err := strconv.ParseFloat(s, 64); err != nil && lead != "" && strings.ContainsAny(lead[:1], "=+-@") {
 			return "'" + s
 		}
 		return s
