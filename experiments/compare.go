@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -31,6 +32,9 @@ func (l Lab) Compare(ctx context.Context, c config.Config, dir string) (*Results
 	defer lock.Close()
 	checkpoints, err := claimRun(c, dir)
 	if err != nil {
+		return nil, err
+	}
+	if err := l.borrow(&c, dir, checkpoints); err != nil {
 		return nil, err
 	}
 	if err := l.trainAll(ctx, &c, dir, data, checkpoints); err != nil {
@@ -126,7 +130,7 @@ func claimRun(c config.Config, dir string) (map[string]*checkpoint.File, error) 
 		if !slices.Contains(c.Models, kind.Name) {
 			record.Settings = old.Settings
 		}
-		if err := refuseChange(dir, "a run", record.Differences(&old)); err != nil {
+		if err := RefuseChange(dir, "a run", record.Differences(&old)); err != nil {
 			return nil, err
 		}
 	}
@@ -141,6 +145,32 @@ func claimRun(c config.Config, dir string) (map[string]*checkpoint.File, error) 
 }
 
 const configHeading = "# The resolved config of a fieldcast run.\n"
+
+// borrow copies into a folder the models that it lacks and that a donor has finished under the same settings.
+func (l Lab) borrow(c *config.Config, dir string, checkpoints map[string]*checkpoint.File) error {
+	for _, donor := range l.Donors {
+		for _, name := range withBaselines(c.Models) {
+			if checkpoints[name] != nil {
+				continue
+			}
+			saved, _ := os.ReadFile(filepath.Join(donor, name+checkpoint.Extension)) // no file decodes to no model
+			file, err := checkpoint.Decode(saved)
+			if err != nil || !file.Finished() || file.Workers != c.Threads() || !maps.Equal(file.Settings, c.Trained(name)) {
+				continue
+			}
+			if log, err := os.ReadFile(filepath.Join(donor, name+metricsSuffix)); err == nil {
+				if err := WriteFile(filepath.Join(dir, name+metricsSuffix), log); err != nil {
+					return err
+				}
+			}
+			if err := WriteFile(filepath.Join(dir, name+checkpoint.Extension), saved); err != nil {
+				return err
+			}
+			checkpoints[name] = file
+		}
+	}
+	return nil
+}
 
 // trainAll finishes each of the config's models, and the baselines, that is not finished yet.
 func (l Lab) trainAll(ctx context.Context, c *config.Config, dir string, data source, checkpoints map[string]*checkpoint.File) error {

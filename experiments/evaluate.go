@@ -68,7 +68,7 @@ func (r *Run) claimResults(dir string) error {
 		return err
 	}
 	was.Models, was.Workers = r.Config.Models, r.Config.Workers
-	return refuseChange(dir, "results", r.Config.Differences(&was))
+	return RefuseChange(dir, "results", r.Config.Differences(&was))
 }
 
 // finish scores a run's models and, if dir is not empty, writes the results and figures there.

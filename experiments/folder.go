@@ -88,8 +88,8 @@ func ReadJSON(path string, version int, value any) error {
 	return nil
 }
 
-// refuseChange returns an error if what a folder holds was made with other settings.
-func refuseChange(dir, what string, differences []string) error {
+// RefuseChange returns an error if what a folder holds was made with other settings.
+func RefuseChange(dir, what string, differences []string) error {
 	if len(differences) == 0 {
 		return nil
 	}

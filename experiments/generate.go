@@ -61,7 +61,7 @@ func claimDataset(c config.Config, dir string) error {
 	record.Data = c.Data
 	path := filepath.Join(dir, "dataset.yaml")
 	if old, err := config.Read(path); err == nil {
-		return refuseChange(dir, "a dataset", record.Differences(&old))
+		return RefuseChange(dir, "a dataset", record.Differences(&old))
 	}
 	for _, name := range []string{"train.npy", "test.npy"} {
 		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {

@@ -14,6 +14,9 @@ import (
 type Lab struct {
 	Log     io.Writer // gets progress: a bar on a terminal, plain lines otherwise
 	Command []string  // the command line, to be recorded with the results
+
+	// Donors are run folders from which Compare may copy a finished model rather than train its twin.
+	Donors []string
 }
 
 // Logf writes one line of progress.

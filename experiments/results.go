@@ -15,17 +15,17 @@ const resultsVersion = 1
 
 // Results are what scoring a run found: the content of results.json.
 type Results struct {
-	Version     int               `json:"version"` // of this format
-	Program     string            `json:"program"` // the version of fieldcast
-	Command     []string          `json:"command"`
-	Machine     string            `json:"machine"`
-	WallSeconds float64           `json:"wall_seconds"` // of that command alone
-	CPUSeconds  float64           `json:"cpu_seconds"`
-	Models      []Trained         `json:"models"`
-	Rows        []score.Row       `json:"rows"`
+	Version     int         `json:"version"` // of this format
+	Program     string      `json:"program"` // the version of fieldcast
+	Command     []string    `json:"command"`
+	Machine     string      `json:"machine"`
+	WallSeconds float64     `json:"wall_seconds"` // of that command alone
+	CPUSeconds  float64     `json:"cpu_seconds"`
+	Models      []Trained   `json:"models"`
+	Rows        []score.Row `json:"rows"`
 	Probes
-	Spectra []score.Spectrum `json:"spectra,omitempty"`
-	Settings    map[string]string `json:"settings"` // every config key
+	Spectra  []score.Spectrum  `json:"spectra,omitempty"`
+	Settings map[string]string `json:"settings"` // every config key
 }
 
 // Trained says how large a model is and what it cost.
@@ -56,10 +56,10 @@ func (r Results) save(dir string) error {
 			}
 		}
 	}
-	if err := WriteJSON(filepath.Join(dir, resultsFile), r); err != nil {
+	if err := draw(filepath.Join(dir, "error.png"), r.ErrorChart().PNG); err != nil {
 		return err
 	}
-	return draw(filepath.Join(dir, "error.png"), r.ErrorChart().PNG)
+	return WriteJSON(filepath.Join(dir, resultsFile), r) // last, because it marks the run as finished
 }
 
 func (r *Results) scoredLike(old *Results) bool {

@@ -12,7 +12,7 @@ import (
 )
 
 // Tables returns the errors, beside the paper's where it has any, then what each model cost, then any probes.
-func (r *Results) Tables() []tables.Table { 
+func (r *Results) Tables() []tables.Table {
 	return []tables.Table{r.errorTable(), r.costTable(), r.equivarianceTable(), r.finerTable(), r.rolloutTable()}
 }
 
@@ -59,8 +59,8 @@ func (l Line) Find(rows []score.Row, column string) (score.Row, bool) {
 	return rows[i], true
 }
 
-// PaperRows returns the ENF paper's errors for the models that r has a counterpart of, if r is for the paper's problem.
-func (r *Results) PaperRows() []score.Row {
+// publishedRows returns the ENF paper's errors for the models that r has a counterpart of, if r is for the paper's problem.
+func (r *Results) publishedRows() []score.Row {
 	c, err := r.Config()
 	if err != nil {
 		return nil
@@ -71,11 +71,16 @@ func (r *Results) PaperRows() []score.Row {
 }
 
 func (r *Results) errorTable() tables.Table {
-	title, paper := r.Dataset()+": mean squared error", r.PaperRows()
+	title, paper := r.Dataset()+": mean squared error", r.publishedRows()
 	if len(paper) > 0 {
 		title += " (in brackets, over the ENF paper's)"
 	}
 	return pivot(title, r.Rows, paper)
+}
+
+// PaperTable returns the ENF paper's errors alone. It has no rows unless r is for the paper's problem.
+func (r *Results) PaperTable() tables.Table {
+	return pivot("The ENF paper's mean squared error on "+r.Dataset(), r.publishedRows(), nil)
 }
 
 // pivot lays errors out by line and column, each with its ratio to the paper's, and the paper's below.

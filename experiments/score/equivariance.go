@@ -35,7 +35,7 @@ var families = []struct {
 func Equivariance(ctx context.Context, subject Subject, set *datasets.Set, settings Settings) ([]Asymmetry, error) {
 	requests, still := make([]models.Request, len(set.Trajectories)), make([][]float32, len(set.Trajectories))
 	for i, t := range set.Trajectories {
-		requests[i] = subject.request(t, slices.Min(subject.rates(settings)), settings.Seed, i)
+		requests[i] = subject.request(t, slices.Min(subject.Rates(settings)), settings.Seed, i)
 	}
 	err := subject.forecastEach(ctx, len(requests), func(i int) models.Request { return requests[i] },
 		func(i int, f models.Forecast) { still[i] = slices.Clone(f.Values) })
@@ -77,7 +77,9 @@ type turn struct {
 	sin, cos float64
 }
 
-func newMotion(axes []datasets.Axis) *motion { return &motion{axes: axes, shift: make([]float64, len(axes))} }
+func newMotion(axes []datasets.Axis) *motion {
+	return &motion{axes: axes, shift: make([]float64, len(axes))}
+}
 
 // planes returns a turn, of no angle yet, for each pair of axes that suits.
 func planes(axes []datasets.Axis, suits func(a, b datasets.Axis) bool) []turn {

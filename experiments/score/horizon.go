@@ -15,7 +15,7 @@ import (
 // training supervised, and "out" the later ones.
 func horizon(ctx context.Context, subject Subject, set *datasets.Set, settings Settings) ([]Row, error) {
 	var rows []Row
-	for _, observed := range subject.rates(settings) {
+	for _, observed := range subject.Rates(settings) {
 		var frames []tally
 		err := subject.Pairs(ctx, set, observed, settings.Seed, func(_ int, truth datasets.Trajectory, f models.Forecast) {
 			frames = append(frames, make([]tally, max(0, len(truth.Times)-len(frames)))...)
@@ -47,8 +47,8 @@ func appendWindow(rows []Row, window string, observed float64, frames []tally) [
 	return append(rows, row)
 }
 
-// rates returns the shares of points at which a model is scored.
-func (s Subject) rates(settings Settings) []float64 {
+// Rates returns the shares of points at which a model is scored.
+func (s Subject) Rates(settings Settings) []float64 {
 	if s.Kind.Baseline {
 		return []float64{1}
 	}

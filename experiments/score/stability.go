@@ -18,7 +18,7 @@ type Rollout struct {
 // Stability forecasts each trajectory to its end, at each rate.
 func Stability(ctx context.Context, subject Subject, set *datasets.Set, settings Settings) ([]Rollout, error) {
 	var rollouts []Rollout
-	for _, observed := range subject.rates(settings) {
+	for _, observed := range subject.Rates(settings) {
 		var all tally
 		var worst Number
 		err := subject.Pairs(ctx, set, observed, settings.Seed, func(_ int, truth datasets.Trajectory, f models.Forecast) {

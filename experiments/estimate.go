@@ -1,0 +1,123 @@
+package experiments
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/models"
+	"github.com/fieldcast/fieldcast/experiments/score"
+)
+
+// An Estimator predicts how long Compare takes, by timing a small sample of each job. It remembers what
+// it has seen, so that over several configs it counts shared data and shared models once.
+type Estimator struct {
+	costs   map[string]cost // by a model's settings, less its seed
+	counted map[string]bool
+}
+
+type cost struct{ training, scoring float64 } // seconds; scoring is for one trajectory
+
+const (
+	sampleTrajectories = 8
+	sampleSteps        = 8
+)
+
+// Seconds returns about how much wall time a config adds to those before it.
+func (e *Estimator) Seconds(ctx context.Context, c config.Config) (float64, error) {
+	if e.costs == nil {
+		e.costs, e.counted = map[string]cost{}, map[string]bool{}
+	}
+	data, err := Lab{}.prepare(&c)
+	if err != nil {
+		return 0, err
+	}
+	seconds, err := e.generation(ctx, &c, data)
+	for _, name := range c.Models {
+		unseeded := c.Trained(name)
+		delete(unseeded, "seed")
+		key := fmt.Sprint(name, unseeded, c.Score, c.Workers)
+		if _, known := e.costs[key]; !known && err == nil {
+			e.costs[key], err = timeModel(ctx, &c, data, name)
+		}
+		if e.first(name, c.Trained(name), c.Workers) {
+			seconds += e.costs[key].training
+		}
+		for _, p := range scoredParts(&c, data) {
+			seconds += e.costs[key].scoring * float64(p.count)
+		}
+	}
+	return seconds, err
+}
+
+// first reports whether a job has not been counted before.
+func (e *Estimator) first(job ...any) bool {
+	key := fmt.Sprint(job...)
+	defer func() { e.counted[key] = true }()
+	return !e.counted[key]
+}
+
+// generation times the solver on the data that is not cached.
+func (e *Estimator) generation(ctx context.Context, c *config.Config, data source) (seconds float64, err error) {
+	solver, ok := data.(*solved)
+	if !ok {
+		return 0, nil
+	}
+	for _, p := range append(scoredParts(c, data), trainingPart(c, data)) {
+		if r := solver.request(p); r.Initial == nil && !r.Cached() && e.first(r) {
+			r.Count = min(p.count, 4*sampleTrajectories)
+			began := time.Now()
+			if err := r.Stream(ctx, func(int, []float32) error { return nil }); err != nil {
+				return 0, err
+			}
+			seconds += time.Since(began).Seconds() * float64(p.count) / float64(r.Count)
+		}
+	}
+	return seconds, nil
+}
+
+// timeModel trains a model for a few steps from all over its schedule, on a few trajectories
+// repeated to the size of the training set.
+func timeModel(ctx context.Context, c *config.Config, data source, name string) (cost, error) {
+	training := trainingPart(c, data)
+	_, frames := data.outline()
+	sample, err := data.load(ctx, part{training.split, min(training.count, sampleTrajectories), frames})
+	if err != nil {
+		return cost{}, err
+	}
+	task, set := models.NewTask(sample, training.frames, c.Data.History), &datasets.Set{Layout: sample.Layout}
+	task.Trajectories = training.count
+	for i := range training.count {
+		t := sample.Trajectories[i%len(sample.Trajectories)]
+		set.Trajectories = append(set.Trajectories, t.Window(0, min(training.frames, len(t.Times))))
+	}
+	subject, err := build(c, name, task, c.Threads())
+	if err != nil {
+		return cost{}, err
+	}
+	// A model's first use builds its graphs, so each job is done twice and timed the second time.
+	timed := func(job func() error) float64 {
+		err = cmp.Or(err, ctx.Err(), job())
+		began := time.Now()
+		err = cmp.Or(err, job())
+		return time.Since(began).Seconds()
+	}
+	sample = head(sample, 2)
+	total := cost{scoring: timed(func() error {
+		_, err := score.Split(ctx, subject, "", sample, c.Score)
+		return err
+	}) / float64(len(sample.Trajectories))}
+	steps := subject.Model.Steps()
+	for i, n := 0, min(steps, sampleSteps); i < n; i++ {
+		total.training += float64(steps) / float64(n) * timed(func() error {
+			if loss, err := subject.Model.Train(set, (2*i+1)*steps/(2*n)); score.Number(loss).Finite() {
+				return err
+			}
+			return nil // a run that diverges is still part of the plan
+		})
+	}
+	return total, err
+}

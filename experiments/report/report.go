@@ -1,0 +1,100 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	_ "embed"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"html/template"
+	"image"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/fieldcast/fieldcast/experiments"
+	"github.com/fieldcast/fieldcast/experiments/figures"
+	"github.com/fieldcast/fieldcast/experiments/sweep"
+	"github.com/fieldcast/fieldcast/experiments/tables"
+)
+
+// File is the name of the page in the folder.
+const File = "report.html"
+
+//go:embed report.html
+var layout string
+
+type page struct {
+	Title, Note string
+	Sections    []section
+	fault       error // the first that drawing met
+}
+
+type section struct {
+	Title, Code string
+	Tables      []tables.Table
+	Pictures    []picture
+	Folded      []section
+}
+
+type picture struct {
+	Title     string
+	Captioned bool // a chart carries its own title
+	Width     int
+	Source    template.URL
+}
+
+// Write writes the page into a folder, and returns its main tables.
+func Write(dir string) ([]tables.Table, error) {
+	var p page
+	describe := p.describeRun
+	if sweep.Is(dir) {
+		describe = p.describeSweep
+	}
+	if err := describe(dir); errors.Is(err, fs.ErrNotExist) || !isFolder(dir) {
+		return nil, fmt.Errorf("%s holds no results: give the --out folder of a finished `compare`, `train` or `evaluate`, or of a `sweep`", dir)
+	} else if err = cmp.Or(err, p.fault); err != nil {
+		return nil, err
+	}
+	var html bytes.Buffer
+	if err := template.Must(template.New(File).Parse(layout)).Execute(&html, p); err != nil {
+		return nil, err
+	}
+	return p.Sections[0].Tables, experiments.WriteFile(filepath.Join(dir, File), html.Bytes())
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// add appends a section, unless it is empty.
+func (p *page) add(s section) {
+	if s.Code != "" || len(s.Tables)+len(s.Pictures)+len(s.Folded) > 0 {
+		p.Sections = append(p.Sections, s)
+	}
+}
+
+// draw returns pictures of the charts that have curves.
+func (p *page) draw(charts ...figures.Chart) []picture {
+	var pictures []picture
+	for _, chart := range charts {
+		if len(chart.Curves) > 0 {
+			var png bytes.Buffer
+			p.fault = cmp.Or(p.fault, chart.PNG(&png))
+			pictures = append(pictures, embed(chart.Title, false, png.Bytes())...)
+		}
+	}
+	return pictures
+}
+
+// embed returns a picture that holds an image file's content, or none if that is not an image.
+func embed(title string, captioned bool, content []byte) []picture {
+	size, format, err := image.DecodeConfig(bytes.NewReader(content))
+	if err != nil {
+		return nil
+	}
+	source := "data:image/" + format + ";base64," + base64.StdEncoding.EncodeToString(content)
+	return []picture{{title, captioned, size.Width * 3 / 5, template.URL(source)}}
+}

@@ -1,0 +1,140 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+	"gonum.org/v1/plot"
+
+	"github.com/fieldcast/fieldcast/experiments"
+	"github.com/fieldcast/fieldcast/experiments/figures"
+	"github.com/fieldcast/fieldcast/experiments/score"
+	"github.com/fieldcast/fieldcast/experiments/sweep"
+	"github.com/fieldcast/fieldcast/experiments/tables"
+)
+
+// maxIllustrated is how many runs of a sweep get pictures, which keeps the page to a few megabytes.
+const maxIllustrated = 12
+
+func (p *page) describeSweep(dir string) error {
+	s, err := sweep.Open(dir)
+	if err != nil {
+		return err
+	}
+	summary, err := s.Summarise()
+	if err != nil {
+		return err
+	}
+	p.Title = "Sweep over " + cmp.Or(strings.Join(s.Keys, ", "), "one run")
+	overview, runs, losses := []tables.Table{summary.Table()}, section{Title: "Runs"}, lossChart()
+	illustrated := 0
+	for _, run := range s.Runs {
+		outcome, folder := s.Outcome(run), s.Folder(run)
+		detail, results := section{Title: s.Label(run)}, outcome.Results
+		switch {
+		case outcome.Failure != "":
+			detail.Title, detail.Code = detail.Title+": failed", outcome.Failure
+		case results == nil:
+			detail.Title += ": not finished"
+		default:
+			detail.Tables, p.Note = results.Tables(), provenance(results)
+			if len(overview) == 1 && !slices.Contains(s.Keys, "data.name") {
+				overview = append(overview, results.PaperTable())
+			}
+			if run.Settings["seed"] == s.Runs[0].Settings["seed"] && illustrated < maxIllustrated {
+				illustrated++
+				detail.Pictures = append(p.curves(folder, results), forecasts(folder, results, false)...)
+				for _, m := range results.Models {
+					losses.Curves = appendLoss(losses.Curves, folder, m.Name, m.Name+" "+s.Label(run))
+				}
+			}
+		}
+		runs.Folded = append(runs.Folded, detail)
+	}
+	p.add(section{Title: "Results", Tables: overview})
+	p.add(section{Title: "Curves", Pictures: p.draw(append(keyCharts(summary), losses)...)})
+	p.add(runs)
+	p.add(section{Title: "To reproduce", Code: shellescape.QuoteCommand(s.Command)})
+	return nil
+}
+
+// keyCharts plots the error against each key that varies, for each window of the last split.
+func keyCharts(summary sweep.Summary) []figures.Chart {
+	rows := slices.DeleteFunc(slices.Clone(summary.Rows), func(row score.Row) bool {
+		return row.Split != summary.Rows[len(summary.Rows)-1].Split || row.Part != ""
+	})
+	var charts []figures.Chart
+	for key := range summary.Keys {
+		for _, column := range experiments.Distinct(rows, experiments.Column) {
+			charts = append(charts, keyChart(summary, key, column))
+		}
+	}
+	return charts
+}
+
+// keyChart has a curve for each model and each combination of the other keys, at the densest observation.
+func keyChart(summary sweep.Summary, key int, column string) figures.Chart {
+	observed := slices.MaxFunc(summary.Groups, func(a, b *sweep.Group) int {
+		return cmp.Compare(learnedShare(a), learnedShare(b))
+	}).Observed
+	groups := slices.DeleteFunc(slices.Clone(summary.Groups), func(g *sweep.Group) bool {
+		return g.Values[key] == "" || g.Observed != observed && summary.Keys[key] != "score.observed" || g.MSE(column).Value == nil
+	})
+	name := summary.Keys[key]
+	if name == "data.train" {
+		name = "training-set size (data.train)"
+	}
+	chart := figures.Chart{Title: fmt.Sprintf("%s against %s", column, name), X: name, Y: "mean squared error"}
+	if summary.Keys[key] != "score.observed" {
+		chart.Y += ", " + experiments.Percent(observed).Text + " observed"
+	}
+	values := experiments.Distinct(groups, func(g *sweep.Group) string { return g.Values[key] })
+	chart.Ticks, chart.LogX = ticks(values)
+	place := func(g *sweep.Group) float64 { return chart.Ticks[slices.Index(values, g.Values[key])].Value }
+	slices.SortStableFunc(groups, func(a, b *sweep.Group) int { return cmp.Compare(place(a), place(b)) })
+	for _, g := range groups {
+		label := g.Model
+		for other, value := range g.Values {
+			if other != key && value != "" {
+				label += " " + summary.Keys[other] + "=" + value
+			}
+		}
+		i := slices.IndexFunc(chart.Curves, func(c figures.Curve) bool { return c.Name == label })
+		if i < 0 {
+			i, chart.Curves = len(chart.Curves), append(chart.Curves, figures.Curve{Name: label, Group: label})
+		}
+		curve, cell := &chart.Curves[i], g.MSE(column)
+		curve.X, curve.Y, curve.Spread = append(curve.X, place(g)), append(curve.Y, *cell.Value), append(curve.Spread, *cmp.Or(cell.Spread, new(0.0)))
+	}
+	return chart
+}
+
+// learnedShare is the share of points that a group was shown, or 0 for a baseline, which is always shown all.
+func learnedShare(g *sweep.Group) float64 {
+	if g.Baseline {
+		return 0
+	}
+	return g.Observed
+}
+
+// ticks places numbers at their values, on a log axis if they span a factor of 8, and other labels evenly.
+func ticks(values []string) (list []plot.Tick, logarithmic bool) {
+	numbers := make([]float64, 0, len(values))
+	for i, value := range values {
+		list = append(list, plot.Tick{Value: float64(i), Label: value})
+		if number, err := strconv.ParseFloat(value, 64); err == nil && score.Number(number).Finite() {
+			numbers = append(numbers, number)
+		}
+	}
+	if len(numbers) < max(1, len(values)) {
+		return list, false
+	}
+	for i, number := range numbers {
+		list[i].Value = number
+	}
+	return list, slices.Min(numbers) > 0 && slices.Max(numbers) >= 8*slices.Min(numbers)
+}
