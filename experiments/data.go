@@ -90,6 +90,9 @@ func (l Lab) newSolved(data config.Data) (*solved, error) {
 		return nil, fmt.Errorf("data.initial: %w", err)
 	}
 	dims, channels := len(data.Grid), data.Layout().Channels()
+	if len(shape) == dims+3 && shape[1] == 1 { // our own arrays, of one frame
+		shape = slices.Delete(shape, 1, 2)
+	}
 	if len(shape) <= dims || len(values) == 0 || graphs.Size(shape[1+dims:]) != channels {
 		return nil, fmt.Errorf("data.initial: %s has shape %v: give first frames as [trajectory, %d axes of space, %d channels]",
 			data.Initial, shape, dims, channels)

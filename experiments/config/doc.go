@@ -3,3 +3,5 @@
 // The keys are the struct's fields: a field's json tag names it, its validate tag bounds it and its
 // doc tag explains it. Parsing, error messages and the reference all come from those tags.
 package config
+
+//go:generate go test -run TestReferenceIsCurrent . -update

@@ -1,9 +1,12 @@
-// Package toy gives tests a model that trains in microseconds, and a dataset to match.
-package toy
+// Package toytest gives tests a model that trains in microseconds, and a dataset to match.
+package toytest
 
 import (
+	"log"
 	"math"
 	"math/rand/v2"
+	"os"
+	"testing"
 
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/experiments/models"
@@ -16,13 +19,28 @@ const Steps = 40
 // DivergingSeed makes the toy's loss NaN half way through training.
 const DivergingSeed = 13
 
-// Data holds the overrides that make the diffusion presets tiny.
-var Data = []string{
-	"data.grid=[12,12]", "data.frames=6", "data.supervised=3", "data.train=6", "data.validation=2", "data.test=3", "score.observed=[1,0.5]",
-}
-
 // OnStep, if set, is called before each training step.
 var OnStep func(step int)
+
+// Main is for TestMain. It registers the toy, and runs the tests with a data cache of their own.
+func Main(m *testing.M) {
+	Register()
+	cache, err := os.MkdirTemp("", "fieldcast-cache")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(cache)
+	os.Setenv("FIELDCAST_CACHE", cache)
+	m.Run()
+}
+
+// Overrides returns those that make a diffusion preset tiny and train the toy, followed by more.
+func Overrides(more ...string) []string {
+	return append([]string{
+		"data.grid=[12,12]", "data.frames=6", "data.supervised=3", "data.train=6", "data.validation=2", "data.test=3",
+		"score.observed=[1,0.5]", "models=[toy]",
+	}, more...)
+}
 
 // Register adds the model "toy": persistence that decays at a learned rate.
 func Register() {

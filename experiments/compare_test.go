@@ -1,0 +1,279 @@
+package experiments
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/fieldcast/fieldcast/datasets/formats"
+	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/score"
+	"github.com/fieldcast/fieldcast/experiments/toytest"
+	"github.com/fieldcast/fieldcast/graphs"
+)
+
+func TestMain(m *testing.M) { toytest.Main(m) }
+
+func tiny(t *testing.T, overrides ...string) config.Config {
+	t.Helper()
+	c, err := config.Load("diffusion", toytest.Overrides(overrides...)...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func compare(t *testing.T, dir string, overrides ...string) *Results {
+	t.Helper()
+	results, err := Lab{}.Compare(t.Context(), tiny(t, overrides...), dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return results
+}
+
+func evaluate(t *testing.T, name, dir string, overrides ...string) (*Results, error) {
+	t.Helper()
+	run, err := Open(name)
+	if err != nil {
+		return nil, err
+	}
+	return Lab{}.Evaluate(t.Context(), run, dir, overrides...)
+}
+
+func wantError(t *testing.T, err error, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if err == nil || !strings.Contains(err.Error(), part) {
+			t.Errorf("got the error %v, want one with %q", err, part)
+		}
+	}
+}
+
+func onStep(t *testing.T, f func(step int)) {
+	toytest.OnStep = f
+	t.Cleanup(func() { toytest.OnStep = nil })
+}
+
+func mustNotTrain(t *testing.T) {
+	onStep(t, func(int) { t.Fatal("a finished model was trained again") })
+}
+
+func TestCompareLearnsAndEvaluateAgrees(t *testing.T) {
+	dir := t.TempDir()
+	results := compare(t, dir)
+	if want := (2 + 1 + 1) * 2 * 2; len(results.Rows) != want {
+		t.Fatalf("got %d rows, want %d", len(results.Rows), want)
+	}
+	toy, _ := Line{"toy", 1}.Find(results.Rows, "t_in test")
+	persistence, _ := Line{"persistence", 1}.Find(results.Rows, "t_in test")
+	if !(toy.MSE > 0 && toy.MSE < persistence.MSE) {
+		t.Errorf("the toy's error is %g and persistence's %g", toy.MSE, persistence.MSE)
+	}
+	for _, name := range []string{"config.yaml", "error.png", "toy-train.png", "toy-test.png", "toy.gif", "toy.metrics.jsonl"} {
+		if !exists(filepath.Join(dir, name)) {
+			t.Errorf("the run has no %s", name)
+		}
+	}
+	mustNotTrain(t)
+	saved, err := ReadResults(dir)
+	if err != nil || !reflect.DeepEqual(saved.Rows, results.Rows) || !reflect.DeepEqual(compare(t, dir).Rows, results.Rows) {
+		t.Errorf("results.json or a second run differs from the first (%v)", err)
+	}
+	for _, name := range []string{dir, filepath.Join(dir, "toy.safetensors")} {
+		again, err := evaluate(t, name, "", "data.test=3", "score.observed=1,0.5")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if row, _ := (Line{"toy", 1}).Find(again.Rows, "t_in test"); !reflect.DeepEqual(row, toy) {
+			t.Errorf("evaluate %s gave %v, and compare %v", name, row, toy)
+		}
+	}
+}
+
+func TestResumingGivesTheSameBits(t *testing.T) {
+	want, dir := compare(t, t.TempDir()), t.TempDir()
+	var steps []int
+	for _, stop := range []int{7, 25} {
+		ctx, cancel := context.WithCancel(t.Context())
+		onStep(t, func(step int) {
+			if steps = append(steps, step); step == stop {
+				cancel()
+			}
+		})
+		if _, err := (Lab{}).Compare(ctx, tiny(t), dir); !errors.Is(err, context.Canceled) {
+			t.Fatalf("got %v, want a cancellation", err)
+		}
+		cancel()
+	}
+	if got := compare(t, dir); !reflect.DeepEqual(got.Rows, want.Rows) {
+		t.Error("the resumed run scores differently")
+	}
+	if len(steps) != toytest.Steps || len(ReadMetrics(dir, "toy")) != toytest.Steps {
+		t.Errorf("took the steps %v and logged %d", steps, len(ReadMetrics(dir, "toy")))
+	}
+	run, err := Open(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantError(t, run.checkpoints["toy"].Restore([]*graphs.Tensor{graphs.NewTensor("momentum", 1)}), "lacks")
+}
+
+func TestOtherSettingsNeverOverwriteARun(t *testing.T) {
+	dir := t.TempDir()
+	compare(t, dir)
+	before, _ := os.ReadFile(filepath.Join(dir, configFile))
+	for _, override := range []string{"seed=1", "data.train=5", "data.seed=2", "data.diffusivity=0.02"} {
+		_, err := Lab{}.Compare(t.Context(), tiny(t, "models=mean", override), dir)
+		key, _, _ := strings.Cut(override, "=")
+		wantError(t, err, key+"=", "--out")
+	}
+	if after, _ := os.ReadFile(filepath.Join(dir, configFile)); string(after) != string(before) {
+		t.Error("a refused run changed config.yaml")
+	}
+	_, err := evaluate(t, dir, dir, "data.test_seed=5")
+	wantError(t, err, "data.test_seed=0, not 5")
+	_, err = evaluate(t, dir, "", "seed=5")
+	wantError(t, err, "seed was fixed at 0")
+
+	compare(t, dir, "models=mean")
+	if saved, _ := ReadResults(dir); !slices.ContainsFunc(saved.Rows, func(r score.Row) bool { return r.Model == "toy" }) {
+		t.Error("scoring one model dropped another's rows")
+	}
+}
+
+func TestForeignFilesAreKept(t *testing.T) {
+	for _, name := range []string{configFile, resultsFile, "toy.safetensors"} {
+		path := filepath.Join(t.TempDir(), name)
+		if err := WriteFile(path, []byte("mine")); err != nil {
+			t.Fatal(err)
+		}
+		_, err := Lab{}.Compare(t.Context(), tiny(t), filepath.Dir(path))
+		if wantError(t, err, name); !exists(path) {
+			t.Errorf("%s is gone", name)
+		}
+	}
+}
+
+func TestDivergenceStopsTheRun(t *testing.T) {
+	_, err := Lab{}.Compare(t.Context(), tiny(t, "seed=13"), t.TempDir())
+	if wantError(t, err, "step 21", "learning rate"); !errors.Is(err, ErrDiverged) {
+		t.Errorf("%v is not ErrDiverged", err)
+	}
+}
+
+func TestImpossibleRunsAreRefusedBeforeAnyWork(t *testing.T) {
+	for _, test := range [][]string{
+		{"data.train", "data.train=9000000", "data.grid=[512,512]"},
+		{"data.test is 0", "data.test=0"},
+		{"data.history", "data.history=3"},
+		{"data.initial", "data.initial=absent.npy"},
+		{"score.rollout", "score.rollout=1"},
+	} {
+		dir := filepath.Join(t.TempDir(), "run")
+		_, err := Lab{}.Compare(t.Context(), tiny(t, test[1:]...), dir)
+		if wantError(t, err, test[0]); exists(dir) {
+			t.Errorf("%v made its folder", test[1:])
+		}
+	}
+	file := filepath.Join(t.TempDir(), "file")
+	if err := WriteFile(file, nil); err != nil {
+		t.Fatal(err)
+	}
+	_, err := Lab{}.Compare(t.Context(), tiny(t), filepath.Join(file, "run"))
+	wantError(t, err, "--out")
+}
+
+func TestValidationNeverTouchesTestData(t *testing.T) {
+	cache := t.TempDir()
+	t.Setenv("FIELDCAST_CACHE", cache)
+	compare(t, t.TempDir(), "score.splits=validation")
+	test, _ := filepath.Glob(filepath.Join(cache, "*-test-*"))
+	validation, _ := filepath.Glob(filepath.Join(cache, "*-validation-*"))
+	if len(test) > 0 || len(validation) == 0 {
+		t.Errorf("generated %v and %v", test, validation)
+	}
+}
+
+func TestProbes(t *testing.T) {
+	dir := t.TempDir()
+	compare(t, dir)
+	results, err := evaluate(t, dir, "", "score.observed=1", "score.refine=2", "score.subframes=2", "score.rollout=9")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, a := range results.Equivariance {
+		if exact := a.Model != "mean"; exact != (a.Error < 1e-6) {
+			t.Errorf("%s under %s has the error %g", a.Model, a.Family, a.Error)
+		}
+	}
+	in, _ := Line{"toy", 1}.Find(results.Finer, "t_in test")
+	out, _ := Line{"toy", 1}.Find(results.Finer, "t_out test")
+	if len(results.Equivariance) != 9 || len(in.ByFrame) != 5 || len(out.ByFrame) != 6 {
+		t.Errorf("got %d equivariance errors and %d+%d half frames, want 9 and 5+6", len(results.Equivariance), len(in.ByFrame), len(out.ByFrame))
+	}
+	if r := results.Rollouts; len(r) != 3 || !(r[0].Worst > r[0].MSE && r[0].Worst < 3*r[0].MSE) {
+		t.Errorf("the rollouts of 3 trajectories are %v", r)
+	}
+}
+
+func TestThePaperStandsOnlyBesideItsOwnProblem(t *testing.T) {
+	c, err := config.Load("navier-stokes")
+	if err != nil {
+		t.Fatal(err)
+	}
+	results := Results{
+		Settings: c.Values(), Models: []Trained{{Name: "enf"}},
+		Rows: []score.Row{{Model: "enf", Observed: 0.05, Split: "test", Window: "out", MSE: 2.369e-2}},
+	}
+	rows := results.errorTable().Rows
+	if len(rows) != 4 || rows[0][2].String() != "2.369e-02 (0.1x)" || rows[3][0].Text != "enf (paper)" || rows[3][2].Text != "2.369e-01" {
+		t.Errorf("got the table %v", rows)
+	}
+	if results.Settings["data.viscosity"] = "0.01"; len(results.errorTable().Rows) != 1 {
+		t.Error("the paper's rows stand beside another viscosity")
+	}
+}
+
+func TestGenerate(t *testing.T) {
+	dir := t.TempDir()
+	if err := (Lab{}).Generate(t.Context(), tiny(t), dir); err != nil {
+		t.Fatal(err)
+	}
+	wantError(t, Lab{}.Generate(t.Context(), tiny(t, "data.seed=1"), dir), "data.seed=0, not 1")
+
+	first, err := Lab{}.newSolved(tiny(t).Data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want, err := first.load(t.Context(), part{"test", 3, 6})
+	if err != nil {
+		t.Fatal(err)
+	}
+	starts, initial := head(want, 0), filepath.Join(dir, "initial.npy")
+	starts.Trajectories = nil
+	for _, trajectory := range want.Trajectories {
+		starts.Trajectories = append(starts.Trajectories, trajectory.Window(0, 1))
+	}
+	if err := formats.SaveNPY(initial, starts); err != nil {
+		t.Fatal(err)
+	}
+	evolved := t.TempDir()
+	if err := (Lab{}).Generate(t.Context(), tiny(t, "data.initial="+initial, "data.grid=[64,64]"), evolved); err != nil {
+		t.Fatal(err)
+	}
+	shape, got, err := formats.LoadNPY(filepath.Join(evolved, "test.npy"))
+	if err != nil || !slices.Equal(shape, []int{3, 6, 12, 12, 1}) || exists(filepath.Join(evolved, "train.npy")) {
+		t.Fatalf("got the shape %v (%v), or a train.npy", shape, err)
+	}
+	for i, v := range want.Trajectories[0].Values {
+		if miss := got[i] - v; miss*miss > 1e-10 {
+			t.Fatalf("value %d evolved to %g, want %g", i, got[i], v)
+		}
+	}
+}

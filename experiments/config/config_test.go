@@ -1,0 +1,103 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func write(t *testing.T, dir, name, text string) string {
+	t.Helper()
+	path := filepath.Join(dir, name)
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestEveryPresetLoadsAndSurvivesBeingSaved(t *testing.T) {
+	for _, preset := range Presets() {
+		c, err := Read(preset.Name)
+		if err == nil && c.Data.Name != "" {
+			err = c.Validate()
+		}
+		if err != nil || preset.Summary == "" {
+			t.Fatalf("%s has the summary %q and the error %v", preset.Name, preset.Summary, err)
+		}
+		fromFile, err := Read(write(t, t.TempDir(), "saved.yaml", string(c.YAML())))
+		if lost := c.Differences(&fromFile); err != nil || lost != nil {
+			t.Errorf("%s, through YAML: %v %v", preset.Name, lost, err)
+		}
+		fromValues, err := FromValues(c.Values())
+		if lost := c.Differences(&fromValues); err != nil || lost != nil {
+			t.Errorf("%s, through Values: %v %v", preset.Name, lost, err)
+		}
+	}
+}
+
+func TestLaterLayersWin(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir, "base.toml", "extends = 'navier-stokes'\nseed = 1\n[data]\ntrain = 1\ntest = 1\nvalidation = 1\n")
+	path := write(t, dir, "mine.JSON", "\ufeff"+`{"extends": "base.toml", "Data": {"Train": 2e6, "test": 2}, "data.validation": 2}`)
+	t.Setenv("FIELDCAST_DATA_TEST", "3")
+	t.Setenv("FIELDCAST_DATA_VALIDATION", "3")
+	c, err := Load(path, "data.validation=4", "score.observed=0.5, 0.25")
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := []int{int(c.Seed), c.Data.Train, c.Data.Test, c.Data.Validation}
+	if !slices.Equal(got, []int{1, 2e6, 3, 4}) || c.Data.Viscosity != 1e-3 || !slices.Equal(c.Score.Observed, []float64{0.5, 0.25}) {
+		t.Errorf("got %v, viscosity %g and the rates %v", got, c.Data.Viscosity, c.Score.Observed)
+	}
+}
+
+func TestFaultsNameTheKeyAndTheRemedy(t *testing.T) {
+	dir := t.TempDir()
+	for _, test := range []struct{ source, override, want string }{
+		{"diffusion", "data.trian=3", `did you mean "data.train"`},
+		{"diffusion", "test_seed=3", `did you mean "data.test_seed"`},
+		{"diffusion", "data.train=2.5", "data.train=2.5: give a whole number"},
+		{"diffusion", "data.train=true", "give a whole number"},
+		{"diffusion", "data.train=1e30", "give a smaller number"},
+		{"diffusion", "data.train=-1", "data.train=-1: it must be at least 0"},
+		{"diffusion", "seed=-1", "seed=-1: give a whole number from 0"},
+		{"diffusion", "data.diffusivity=NaN", "give a number"},
+		{"diffusion", "data.grid=[64]", "data.grid"},
+		{"diffusion", "score.observed=0", "each item must be above 0"},
+		{"diffusion", "score.splits=[]", "its length must be at least 1"},
+		{"diffusion", "models=mean,mean", "free of repeats"},
+		{"diffusion", "models=men", `unknown model "men"`},
+		{"diffusion", "train.checkpoint_every=5", "give a duration"},
+		{"diffusion", "seed", "write key=value"},
+		{"difusion", "seed=0", `did you mean "diffusion"`},
+		{write(t, dir, "typo.yaml", "data:\n  trian: 3"), "seed=0", `typo.yaml: unknown key "data.trian"`},
+		{write(t, dir, "list.yaml", "seed: [1, 2]"), "seed=0", "give one value"},
+		{write(t, dir, "map.yaml", "seed: {a: 2}"), "seed=0", `did you mean "seed"`},
+		{write(t, dir, "loop.yaml", "extends: loop.yaml"), "seed=0", "extends itself"},
+		{write(t, dir, "broken.json", "{"), "seed=0", "not valid JSON"},
+		{write(t, dir, "notes.txt", ""), "seed=0", "not a config file"},
+	} {
+		if _, err := Load(test.source, test.override); err == nil || !strings.Contains(err.Error(), test.want) {
+			t.Errorf("%s %s: got %v, want %q", test.source, test.override, err, test.want)
+		}
+	}
+}
+
+func TestAdoptTakesOnlyWhatTrainingDependsOn(t *testing.T) {
+	then, err := Load("navier-stokes", "seed=3", "data.history=2", "data.test_seed=4", "workers=5")
+	if err != nil {
+		t.Fatal(err)
+	}
+	stored := then.Trained("mean")
+	delete(stored, "data.history") // as if a later release had added it
+	now := Defaults()
+	now.Data.History = 7
+	if err := now.Adopt("mean", stored); err != nil {
+		t.Fatal(err)
+	}
+	if now.Seed != 3 || now.Data.Name != "navier-stokes" || now.Data.History != 1 || now.Data.TestSeed != 0 || now.Workers != 0 {
+		t.Errorf("got\n%s", now.YAML("seed", "workers", "data"))
+	}
+}
