@@ -138,7 +138,14 @@ func claimRun(c config.Config, dir string) (map[string]*checkpoint.File, error) 
 	if old, err := os.ReadFile(path); err == nil && !bytes.HasPrefix(old, []byte(configHeading)) {
 		return nil, fmt.Errorf("%s has a %s that is not a run's: choose another --out", dir, configFile)
 	}
-	if _, err := ReadResults(dir); exists(filepath.Join(dir, resultsFile)) && err != nil {
+	// Models that were tuned on validation data may go on to any test data, but tested ones keep theirs.
+	err = claimResults(&record, dir, func(was *config.Config) {
+		data, tested := was.Data, slices.Contains(was.Score.Splits, "test")
+		if *was = record; tested {
+			was.Data.Test, was.Data.TestSeed, was.Data.Initial = data.Test, data.TestSeed, data.Initial
+		}
+	})
+	if err != nil {
 		return nil, err
 	}
 	return checkpoints, WriteFile(path, append([]byte(configHeading), record.YAML()...))

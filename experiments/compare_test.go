@@ -128,7 +128,7 @@ func TestOtherSettingsNeverOverwriteARun(t *testing.T) {
 	dir := t.TempDir()
 	compare(t, dir)
 	before, _ := os.ReadFile(filepath.Join(dir, configFile))
-	for _, override := range []string{"seed=1", "data.train=5", "data.seed=2", "data.diffusivity=0.02"} {
+	for _, override := range []string{"seed=1", "data.train=5", "data.seed=2", "data.diffusivity=0.02", "data.test_seed=1"} {
 		_, err := Lab{}.Compare(t.Context(), tiny(t, "models=mean", override), dir)
 		key, _, _ := strings.Cut(override, "=")
 		wantError(t, err, key+"=", "--out")
@@ -144,6 +144,9 @@ func TestOtherSettingsNeverOverwriteARun(t *testing.T) {
 	compare(t, dir, "models=mean")
 	if saved, _ := ReadResults(dir); !slices.ContainsFunc(saved.Rows, func(r score.Row) bool { return r.Model == "toy" }) {
 		t.Error("scoring one model dropped another's rows")
+	}
+	if compare(t, dir, "score.splits=validation"); !exists(filepath.Join(dir, "results-1.json")) {
+		t.Error("scoring another split lost the results")
 	}
 }
 

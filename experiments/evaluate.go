@@ -47,15 +47,16 @@ func (l Lab) Evaluate(ctx context.Context, run *Run, dir string, overrides ...st
 			return nil, err
 		}
 		defer lock.Close()
-		if err := run.claimResults(dir); err != nil {
+		if err := claimResults(&c, dir, func(was *config.Config) { was.Models, was.Workers = c.Models, c.Workers }); err != nil {
 			return nil, err
 		}
 	}
 	return l.finish(ctx, run, data, dir, watch, c.Score.Equivariance)
 }
 
-// claimResults refuses a folder whose results come from other settings.
-func (r *Run) claimResults(dir string) error {
+// claimResults refuses a folder whose results come from other settings than c, once forgive has
+// made those that do not matter the same.
+func claimResults(c *config.Config, dir string, forgive func(was *config.Config)) error {
 	if !exists(filepath.Join(dir, resultsFile)) {
 		return nil
 	}
@@ -67,8 +68,8 @@ func (r *Run) claimResults(dir string) error {
 	if err != nil {
 		return err
 	}
-	was.Models, was.Workers = r.Config.Models, r.Config.Workers
-	return RefuseChange(dir, "results", r.Config.Differences(&was))
+	forgive(&was)
+	return RefuseChange(dir, "results", c.Differences(&was))
 }
 
 // finish scores a run's models and, if dir is not empty, writes the results and figures there.

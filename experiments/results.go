@@ -1,7 +1,9 @@
 package experiments
 
 import (
+	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -46,9 +48,13 @@ func ReadResults(dir string) (*Results, error) {
 func (r *Results) Config() (config.Config, error) { return config.FromValues(r.Settings) }
 
 // save writes r and its chart into a folder. The rows there of other models stay, if they were scored in the same way,
-// so that a table can be put together a model at a time.
+// so that a table can be put together a model at a time. Results scored in another way are set aside.
 func (r Results) save(dir string) error {
-	if old, err := ReadResults(dir); err == nil && r.scoredLike(old) {
+	if old, err := ReadResults(dir); err == nil && !r.scoredLike(old) {
+		if err := setAside(dir); err != nil {
+			return err
+		}
+	} else if err == nil {
 		r.Settings = maps.Clone(r.Settings)
 		for _, model := range old.Models {
 			if !slices.ContainsFunc(r.Models, func(m Trained) bool { return m.Name == model.Name }) {
@@ -60,6 +66,15 @@ func (r Results) save(dir string) error {
 		return err
 	}
 	return WriteJSON(filepath.Join(dir, resultsFile), r) // last, because it marks the run as finished
+}
+
+// setAside renames a folder's results to the first of results-1.json, results-2.json, ... that is free.
+func setAside(dir string) error {
+	for n := 1; ; n++ {
+		if path := filepath.Join(dir, fmt.Sprintf("results-%d.json", n)); !exists(path) {
+			return os.Rename(filepath.Join(dir, resultsFile), path)
+		}
+	}
 }
 
 func (r *Results) scoredLike(old *Results) bool {

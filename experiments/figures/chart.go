@@ -43,6 +43,7 @@ func (c Chart) PNG(w io.Writer) error {
 	p, legend := plot.New(), plot.NewLegend()
 	p.Title.Text, p.X.Label.Text, p.Y.Label.Text = c.Title, c.X, c.Y
 	p.Title.TextStyle.Font, legend.TextStyle.Font, legend.Top, legend.Left = sans(10), sans(8), true, true
+	legend.Padding = 2.5
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
 		axis.Label.TextStyle.Font, axis.Tick.Label.Font = sans(9), sans(8)
 	}

@@ -17,8 +17,8 @@ import (
 	"github.com/fieldcast/fieldcast/experiments/tables"
 )
 
-// maxIllustrated is how many runs of a sweep get pictures, which keeps the page to a few megabytes.
-const maxIllustrated = 12
+// maxAnimations is about how many a sweep's page holds, at up to a megabyte each. Later runs get only tables.
+const maxAnimations = 12
 
 func (p *page) describeSweep(dir string) error {
 	s, err := sweep.Open(dir)
@@ -31,7 +31,7 @@ func (p *page) describeSweep(dir string) error {
 	}
 	p.Title = "Sweep over " + cmp.Or(strings.Join(s.Keys, ", "), "one run")
 	overview, runs, losses := []tables.Table{summary.Table()}, section{Title: "Runs"}, lossChart()
-	illustrated := 0
+	animations := 0
 	for _, run := range s.Runs {
 		outcome, folder := s.Outcome(run), s.Folder(run)
 		detail, results := section{Title: s.Label(run)}, outcome.Results
@@ -45,9 +45,9 @@ func (p *page) describeSweep(dir string) error {
 			if len(overview) == 1 && !slices.Contains(s.Keys, "data.name") {
 				overview = append(overview, results.PaperTable())
 			}
-			if run.Settings["seed"] == s.Runs[0].Settings["seed"] && illustrated < maxIllustrated {
-				illustrated++
-				detail.Pictures = append(p.curves(folder, results), forecasts(folder, results, false)...)
+			if run.Settings["seed"] == s.Runs[0].Settings["seed"] && animations < maxAnimations {
+				films := forecasts(folder, results, false)
+				detail.Pictures, animations = append(p.curves(folder, results), films...), animations+max(1, len(films))
 				for _, m := range results.Models {
 					losses.Curves = appendLoss(losses.Curves, folder, m.Name, m.Name+" "+s.Label(run))
 				}
@@ -76,20 +76,22 @@ func keyCharts(summary sweep.Summary) []figures.Chart {
 	return charts
 }
 
-// keyChart has a curve for each model and each combination of the other keys, at the densest observation.
+// keyChart has a curve for each learned model and each combination of the other keys, at the densest observation.
 func keyChart(summary sweep.Summary, key int, column string) figures.Chart {
-	observed := slices.MaxFunc(summary.Groups, func(a, b *sweep.Group) int {
-		return cmp.Compare(learnedShare(a), learnedShare(b))
-	}).Observed
 	groups := slices.DeleteFunc(slices.Clone(summary.Groups), func(g *sweep.Group) bool {
-		return g.Values[key] == "" || g.Observed != observed && summary.Keys[key] != "score.observed" || g.MSE(column).Value == nil
+		return g.Baseline || g.Values[key] == "" || g.MSE(column).Value == nil
 	})
+	if len(groups) == 0 {
+		return figures.Chart{}
+	}
 	name := summary.Keys[key]
 	if name == "data.train" {
 		name = "training-set size (data.train)"
 	}
 	chart := figures.Chart{Title: fmt.Sprintf("%s against %s", column, name), X: name, Y: "mean squared error"}
 	if summary.Keys[key] != "score.observed" {
+		observed := groups[0].Observed
+		groups = slices.DeleteFunc(groups, func(g *sweep.Group) bool { return g.Observed != observed })
 		chart.Y += ", " + experiments.Percent(observed).Text + " observed"
 	}
 	values := experiments.Distinct(groups, func(g *sweep.Group) string { return g.Values[key] })
@@ -113,14 +115,6 @@ func keyChart(summary sweep.Summary, key int, column string) figures.Chart {
 	return chart
 }
 
-// learnedShare is the share of points that a group was shown, or 0 for a baseline, which is always shown all.
-func learnedShare(g *sweep.Group) float64 {
-	if g.Baseline {
-		return 0
-	}
-	return g.Observed
-}
-
 // ticks places numbers at their values, on a log axis if they span a factor of 8, and other labels evenly.
 func ticks(values []string) (list []plot.Tick, logarithmic bool) {
 	numbers := make([]float64, 0, len(values))
@@ -130,7 +124,7 @@ func ticks(values []string) (list []plot.Tick, logarithmic bool) {
 			numbers = append(numbers, number)
 		}
 	}
-	if len(numbers) < max(1, len(values)) {
+	if len(numbers) < len(values) {
 		return list, false
 	}
 	for i, number := range numbers {

@@ -55,10 +55,11 @@ func (s *Sweep) Summarise() (Summary, error) {
 		}
 	}
 	rank := func(g *Group) int {
+		i := slices.IndexFunc(models.Kinds(), func(k models.Kind) bool { return k.Name == g.Model })
 		if g.Baseline {
-			return len(models.Kinds()) + 1
+			i += len(models.Kinds())
 		}
-		return slices.IndexFunc(models.Kinds(), func(k models.Kind) bool { return k.Name == g.Model })
+		return i
 	}
 	slices.SortStableFunc(summary.Groups, func(a, b *Group) int {
 		return cmp.Or(rank(a)-rank(b), cmp.Compare(b.Observed, a.Observed))
