@@ -91,6 +91,10 @@ func (c *Config) apply(v *viper.Viper) error {
 			}
 		}
 	}
+	c.Models = slices.Clone(c.Models)
+	for i, name := range c.Models {
+		c.Models[i] = strings.ToLower(name) // papers write ENF and DINo
+	}
 	return nil
 }
 
@@ -120,8 +124,11 @@ func (c *Config) merge(source, dir string, depth int) error {
 		}
 	}
 	for _, name := range slices.Sorted(slices.Values(v.AllKeys())) {
-		if _, err := c.Key(name); err != nil && v.Get(name) != nil && (name != "extends" || parent == "") {
-			return fmt.Errorf("%s: %w", source, err)
+		switch _, unknown := c.Key(name); {
+		case unknown == nil && v.Get(name) == nil:
+			return fmt.Errorf("%s: %s has no value: give it one, or remove it", source, name)
+		case unknown != nil && v.Get(name) != nil && (name != "extends" || parent == ""): // a section may be empty
+			return fmt.Errorf("%s: %w", source, unknown)
 		}
 	}
 	if err := c.apply(v); err != nil {
@@ -162,7 +169,11 @@ func open(source, dir string) (*viper.Viper, string, error) {
 	v.SetConfigType(format)
 	text := transform.NewReader(io.LimitReader(file, maxFileBytes), unicode.BOMOverride(transform.Nop))
 	if err := v.ReadConfig(text); err != nil {
-		return nil, "", fmt.Errorf("%s is not valid %s: %w", source, strings.ToUpper(format), errors.Unwrap(err))
+		return nil, "", fmt.Errorf("%s is not valid %s (%w): look there for tabs, stray commas and text pasted from elsewhere",
+			source, strings.ToUpper(format), errors.Unwrap(err))
+	}
+	if len(v.AllKeys()) == 0 {
+		return nil, "", fmt.Errorf("%s sets no key: start it from `fieldcast config PRESET`", source)
 	}
 	return v, dir, nil
 }
