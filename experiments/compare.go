@@ -25,11 +25,15 @@ func (l Lab) Compare(ctx context.Context, c config.Config, dir string) (*Results
 	if err != nil {
 		return nil, err
 	}
+	defer release(data)
 	lock, err := lockFolder(dir)
 	if err != nil {
 		return nil, err
 	}
 	defer lock.Close()
+	if err := l.spendBudget(ctx, &c, dir, data); err != nil {
+		return nil, err
+	}
 	checkpoints, err := claimRun(c, dir)
 	if err != nil {
 		return nil, err
@@ -59,7 +63,10 @@ func (l Lab) Train(ctx context.Context, c config.Config, dir string) (*Results, 
 
 // Check reports what would stop Compare before it does any work, and writes nothing.
 func (l Lab) Check(c config.Config) error {
-	_, err := l.prepare(&c)
+	data, err := l.prepare(&c)
+	if err == nil {
+		release(data)
+	}
 	return err
 }
 

@@ -33,7 +33,12 @@ type part struct {
 	count, frames int
 }
 
-func (l Lab) openSource(c *config.Config) (source, error) { return l.newSolved(c.Data) }
+func (l Lab) openSource(c *config.Config) (source, error) {
+	if c.Data.Name == "" {
+		return l.newStored(&c.Data)
+	}
+	return l.newSolved(c.Data)
+}
 
 // trainingPart returns all that a model may learn from.
 func trainingPart(c *config.Config, data source) part {

@@ -20,7 +20,7 @@ func (l Lab) Evaluate(ctx context.Context, run *Run, dir string, overrides ...st
 	trained := run.Config.Keys()
 	for i, key := range c.Keys() {
 		if key.String() != trained[i].String() && !config.Scores(key.Name) {
-			return nil, fmt.Errorf("%s was fixed at %s by training: evaluate takes models, workers, score.*, data.test, data.test_seed and data.frames",
+			return nil, fmt.Errorf("%s was fixed at %s by training: evaluate takes models, workers, score.*, data.test, data.test_seed, data.frames and data.path",
 				key.Name, trained[i])
 		}
 	}
@@ -35,6 +35,7 @@ func (l Lab) Evaluate(ctx context.Context, run *Run, dir string, overrides ...st
 	if err != nil {
 		return nil, err
 	}
+	defer release(data)
 	if err := checkParts(&c, data, scoredParts(&c, data)); err != nil {
 		return nil, err
 	}
@@ -86,6 +87,11 @@ func (l Lab) finish(ctx context.Context, run *Run, data source, dir string, watc
 		}
 		if !file.Finished() {
 			l.Logf("%s: not finished, so scored as it was at step %d of %d", name, file.Step, file.Steps)
+		}
+		if layout, _ := data.outline(); run.Config.Data.Path != "" {
+			if err := checkLayout(layout, file.Task.Layout); err != nil {
+				return nil, err
+			}
 		}
 		subject, err := run.Model(name)
 		if err != nil {

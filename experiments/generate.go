@@ -15,6 +15,9 @@ import (
 // Generate writes a config's dataset into a folder as train.npy and test.npy, leaving out an empty
 // split. With data.initial it writes test.npy alone.
 func (l Lab) Generate(ctx context.Context, c config.Config, dir string) error {
+	if c.Data.Name == "" {
+		return errors.New("this config reads a file, so there is nothing to generate: use `fieldcast convert`")
+	}
 	data, err := l.newSolved(c.Data)
 	if err != nil {
 		return err

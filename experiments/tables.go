@@ -13,7 +13,7 @@ import (
 
 // Tables returns the errors, beside the paper's where it has any, then what each model cost, then any probes.
 func (r *Results) Tables() []tables.Table {
-	return []tables.Table{r.errorTable(), r.costTable(), r.equivarianceTable(), r.finerTable(), r.rolloutTable()}
+	return []tables.Table{r.errorTable(), r.channelTable(), r.costTable(), r.equivarianceTable(), r.finerTable(), r.rolloutTable()}
 }
 
 // Column names the column in which a row's error stands, such as "t_in test".

@@ -53,11 +53,7 @@ func (l *loader) readBlock(b *block) error {
 	if err != nil {
 		return err
 	}
-	source := b.file.Format
-	if b.layout != "" {
-		source += ", " + b.layout
-	}
-	return l.add(Data{Set: datasets.Set{Layout: p.layout, Trajectories: trajectories}, Source: source, Order: p.lead.axes})
+	return l.add(Data{Set: datasets.Set{Layout: p.layout, Trajectories: trajectories}, Format: b.file.Format, Convention: b.layout, Order: p.lead.axes})
 }
 
 // count returns how much of an axis is selected.

@@ -37,7 +37,7 @@ func (b *block) coordinate(letter, along byte, lead *variable) (table, error) {
 	if !extraTime && !spans(a, lead.size('N'), n) {
 		remedy := "data.domain"
 		if letter == 'T' {
-			remedy = "data.dt"
+			remedy = "data.frame_time"
 		}
 		return nil, fmt.Errorf("%s has the shape %v, and %s has %d values along %c in the order %s: correct data.axes, or replace the coordinates with %s",
 			a.Name, a.Shape, lead.name, n, along, lead.axes, remedy)
@@ -59,7 +59,7 @@ func (b *block) times(lead *variable, o Options) (table, error) {
 	times, err := b.coordinate('T', 'T', lead)
 	for _, row := range times {
 		if row = unpadded(row); len(row) == 0 || !increasing(row) {
-			return nil, fmt.Errorf("the times in %s do not increase: correct them, or replace them with data.dt", b.coordinates['T'].Name)
+			return nil, fmt.Errorf("the times in %s do not increase: correct them, or replace them with data.frame_time", b.coordinates['T'].Name)
 		}
 	}
 	return times, err

@@ -88,7 +88,7 @@ func (l *loader) readCSV(text []byte) error {
 	if err := sheet.rows(func(r row) error { return s.fill(r, channels, parameters) }); err != nil {
 		return err
 	}
-	return l.add(Data{Set: datasets.Set{Layout: layout, Trajectories: trajectories}, Source: "CSV"})
+	return l.add(Data{Set: datasets.Set{Layout: layout, Trajectories: trajectories}, Format: "CSV"})
 }
 
 // findColumns gives each axis the column with its likeliest name. Of t and T, the latter is a field.

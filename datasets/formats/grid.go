@@ -115,7 +115,7 @@ func (o Options) defaultLines(axes []datasets.Axis, grid []int) ([][]float64, er
 	return lines, nil
 }
 
-// defaultTimes returns n times for a file that has none, or whose times data.dt replaces.
+// defaultTimes returns n times for a file that has none, or whose times data.frame_time replaces.
 func (o Options) defaultTimes(n int) []float64 {
 	step := 1.0
 	if o.Step > 0 {

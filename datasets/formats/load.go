@@ -19,13 +19,20 @@ const maxTrajectories = 1 << 20
 // Data is a set, with an account of how it was read.
 type Data struct {
 	datasets.Set
-	Source string // the format, and the layout if one was recognised
-	Order  string // the axes of the file's arrays; "" for CSV
-	Stored int    // trajectories in the files, selected or not
+	Format     string
+	Convention string // the layout that the files follow, such as PDEBench, if one was recognised
+	Order      string // the axes of the file's arrays; "" for CSV
+	Stored     int    // trajectories in the files, selected or not
+
+	store *store
 }
 
+// Close frees the scratch files that hold a large set, whose values must not be read afterwards.
+// The end of the process does the same.
+func (d *Data) Close() error { return d.store.close() }
+
 // Load reads the trajectories of the files that o.Path names, in the order of their names.
-// Values past the first 256 MB stay off the heap, in a mapping that lasts as long as the process.
+// Values past the first 256 MB stay off the heap, in mapped files.
 func Load(o Options) (*Data, error) { return load(o, heapValues) }
 
 // A loader gathers the trajectories of one file or group after another.
@@ -57,7 +64,7 @@ func load(o Options, heap int) (*Data, error) {
 	}
 	for _, path := range paths {
 		if err := l.readFile(path); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
+			return nil, errors.Join(fmt.Errorf("%s: %w", path, err), l.store.close())
 		}
 	}
 	return l.finish()
@@ -213,6 +220,7 @@ func Describe(layout datasets.Layout) string {
 
 func (l *loader) finish() (*Data, error) {
 	data := &l.data
+	data.store = &l.store
 	if len(data.Trajectories) == 0 {
 		return nil, fmt.Errorf("data.select.n=%s keeps none of the %d trajectories: count from 0", l.Select.N, data.Stored)
 	}

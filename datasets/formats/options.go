@@ -17,8 +17,10 @@ type Options struct {
 	Periodic   []string  `json:"periodic" doc:"The axes that wrap around, such as [x, y], or [none]. Empty: as the file says."`
 	Domain     []string  `json:"domain" doc:"The extent of each axis, such as [0:1, 0:2]. Empty: from the coordinates."`
 	Parameters []string  `json:"parameters" doc:"The scalars that each trajectory carries, or [none]. Empty: those that the layout names, if they vary."`
-	Step       float64   `json:"dt" validate:"min=0" doc:"The time between the file's frames. 0: the file's own times, or else 1."`
 	Select     Selection `json:"select"`
+
+	// Step, if above 0, is the time between frames, whatever the file says: data.frame_time in a config.
+	Step float64 `json:"-"`
 
 	// Like describes the data that a model was trained on, when the file is an input to that model.
 	Like *Likeness `json:"-"`

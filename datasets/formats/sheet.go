@@ -62,7 +62,7 @@ func openSheet(text []byte) (*sheet, error) {
 			for i, name := range s.header {
 				s.header[i] = units.ReplaceAllString(strings.Trim(name, " \t\"'"), "")
 			}
-			if len(s.header) > 1 && slices.ContainsFunc(s.header, func(name string) bool { return role(name) == 'X' }) {
+			if slices.ContainsFunc(s.header, func(name string) bool { return role(name) == 'X' }) {
 				s.skip++
 				return s, nil
 			}

@@ -19,8 +19,9 @@ const heapValues = 64 << 20
 // A store hands out room for values: on the heap at first, and then in mapped scratch files, which
 // the system pages out as it needs and deletes when the process ends.
 type store struct {
-	heap int // values that may still go on the heap
-	free []float32
+	heap     int // values that may still go on the heap
+	free     []float32
+	mappings []mmap.MMap
 }
 
 func (s *store) take(n int) ([]float32, error) {
@@ -34,11 +35,19 @@ func (s *store) take(n int) ([]float32, error) {
 		if err != nil {
 			return nil, fmt.Errorf("no room for %.3g GB of values (%w): read less with data.select, or set FIELDCAST_CACHE to a folder on a larger disk", float64(size)/1e9, err)
 		}
-		s.free = disk.Floats(mapped)
+		s.free, s.mappings = disk.Floats(mapped), append(s.mappings, mapped)
 	}
 	values := s.free[:n:n]
 	s.free = s.free[n:]
 	return values, nil
+}
+
+func (s *store) close() (err error) {
+	for _, mapped := range s.mappings {
+		err = errors.Join(err, mapped.Unmap())
+	}
+	*s = store{}
+	return err
 }
 
 func mapScratch(size int) (mapped mmap.MMap, err error) {

@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/fieldcast/fieldcast/datasets/formats"
 	"github.com/fieldcast/fieldcast/datasets/solvers"
 	"github.com/fieldcast/fieldcast/experiments/models"
 	"github.com/fieldcast/fieldcast/experiments/score"
@@ -24,18 +25,21 @@ type Config struct {
 // Data says where trajectories come from and how they are split.
 type Data struct {
 	solvers.Settings
-	Train      int    `json:"train"      validate:"min=0" doc:"Training trajectories."`
-	Validation int    `json:"validation" validate:"min=0" doc:"Validation trajectories, drawn like the training ones."`
-	Test       int    `json:"test"       validate:"min=0" doc:"Test trajectories."`
-	Seed       uint64 `json:"seed"                        doc:"Seed of the training and validation trajectories."`
+	formats.Options
+	Train      int    `json:"train"      validate:"min=0" doc:"Training trajectories. From a file, 0 means all that the other splits leave."`
+	Validation int    `json:"validation" validate:"min=0" doc:"Validation trajectories, drawn like the training ones. From a file, 0 means a tenth."`
+	Test       int    `json:"test"       validate:"min=0" doc:"Test trajectories. From a file, 0 means a tenth."`
+	Seed       uint64 `json:"seed"                        doc:"Seed of the training and validation trajectories. Above 0, it shuffles those of a file before they are split."`
 	TestSeed   uint64 `json:"test_seed"                   doc:"Seed of the test trajectories."`
 	Supervised int    `json:"supervised" validate:"min=0" doc:"Leading frames that training sees (t_in); the rest are t_out. 0 means half."`
+	Cut        int    `json:"cut"        validate:"min=0" doc:"Above 0, cut the trajectories of a file into pieces of this many frames, each of which then counts as one."`
 	History    int    `json:"history"    validate:"min=1" doc:"Frames that a forecast starts from."`
 	Initial    string `json:"initial"                     doc:"An .npy file of first frames, [N,X,Y] or [N,X,Y,C], to evolve as the test split, with no warm-up."`
 }
 
-// Train holds the settings of the training loop. None of them changes a model's weights.
+// Train holds the settings of the training loop.
 type Train struct {
+	Budget          time.Duration `json:"budget" validate:"min=0s,max=8760h" doc:"Above 0, the time that the models share for training. It sets their steps, once for each run."`
 	CheckpointEvery time.Duration `json:"checkpoint_every" validate:"min=0s" doc:"Time between checkpoints."`
 }
 
@@ -58,5 +62,3 @@ func (c *Config) Threads() int { return cmp.Or(c.Workers, runtime.GOMAXPROCS(0))
 func (d Data) SupervisedFrames(frames int) int {
 	return min(frames, cmp.Or(d.Supervised, (frames+1)/2))
 }
-
-func (d Data) validate() error { return d.Validate() }

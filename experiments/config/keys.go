@@ -178,16 +178,26 @@ func parseList(dst reflect.Value, raw any) error {
 
 // YAML returns c as a file that Load reads back: all of it, or only the named sections.
 func (c *Config) YAML(only ...string) []byte {
+	return yamlOf(slices.DeleteFunc(c.Keys(), func(k Key) bool {
+		section, _, _ := strings.Cut(k.Name, ".")
+		return len(only) > 0 && !slices.Contains(only, section)
+	}))
+}
+
+// Changes returns, as YAML, the keys in which c departs from base.
+func (c *Config) Changes(base *Config) []byte {
+	values := base.Values()
+	return yamlOf(slices.DeleteFunc(c.Keys(), func(k Key) bool { return k.String() == values[k.Name] }))
+}
+
+func yamlOf(keys []Key) []byte {
 	root := &yaml.Node{Kind: yaml.MappingNode}
 	add := func(to *yaml.Node, name string, value *yaml.Node) {
 		to.Content = append(to.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: name}, value)
 	}
 	sections := map[string]*yaml.Node{}
-	for _, k := range c.Keys() {
+	for _, k := range keys {
 		parent, parts := root, strings.Split(k.Name, ".")
-		if len(only) > 0 && !slices.Contains(only, parts[0]) {
-			continue
-		}
 		for i, part := range parts[:len(parts)-1] {
 			name := strings.Join(parts[:i+1], ".")
 			if sections[name] == nil {

@@ -81,6 +81,7 @@ func (c Config) With(overrides ...string) (Config, error) {
 
 // apply sets every key that v has a value for. Naming another PDE first brings in its standard settings.
 func (c *Config) apply(v *viper.Viper) error {
+	c.makeWay(v)
 	if name := v.GetString("data.name"); v.IsSet("data.name") && name != c.Data.Name {
 		c.Data.Settings, _ = solvers.Defaults(name) // Validate reports an unknown name
 	}

@@ -15,13 +15,13 @@ var heldOut = []string{"data.validation", "data.test", "data.test_seed", "data.i
 // trains reports whether the named model's weights depend on a key.
 func trains(model, key string) bool {
 	section, _, _ := strings.Cut(key, ".")
-	return key == "seed" || section == model || section == "data" && !slices.Contains(heldOut, key)
+	return key == "seed" || key == "train.budget" || section == model || section == "data" && !slices.Contains(heldOut, key)
 }
 
 // Scores reports whether a key may change when a trained model is scored again.
 func Scores(key string) bool {
 	return strings.HasPrefix(key, "score.") || slices.Contains(heldOut, key) ||
-		slices.Contains([]string{"models", "workers", "data.frames"}, key)
+		slices.Contains([]string{"models", "workers", "data.frames", "data.path"}, key)
 }
 
 // Values returns every key's value, as an override would spell it.

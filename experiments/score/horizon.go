@@ -17,19 +17,26 @@ func horizon(ctx context.Context, subject Subject, set *datasets.Set, settings S
 	var rows []Row
 	for _, observed := range subject.Rates(settings) {
 		var frames []tally
+		meter := newChannelMeter(set.Layout, subject.Task.Frames-subject.Task.History+1)
 		err := subject.Pairs(ctx, set, observed, settings.Seed, func(_ int, truth datasets.Trajectory, f models.Forecast) {
 			frames = append(frames, make([]tally, max(0, len(truth.Times)-len(frames)))...)
 			for k := range truth.Times {
 				frame := truth.Frame(k)
 				frames[k].add(frame, f.Values[k*len(frame):])
 			}
+			if settings.Channels {
+				meter.add(truth, f.Values)
+			}
 		})
 		if err != nil {
 			return nil, err
 		}
 		in := min(len(frames), subject.Task.Frames-subject.Task.History+1)
-		rows = appendWindow(rows, "in", observed, frames[:in])
-		rows = appendWindow(rows, "out", observed, frames[in:])
+		windows := appendWindow(appendWindow(nil, "in", observed, frames[:in]), "out", observed, frames[in:])
+		if settings.Channels {
+			meter.describe(windows)
+		}
+		rows = append(rows, windows...)
 	}
 	return rows, nil
 }

@@ -17,6 +17,7 @@ type Settings struct {
 	Trajectories int       `json:"trajectories" validate:"min=0"                                         doc:"The most trajectories scored in a split. 0 means 128 of train and all of the others."`
 	Observed     []float64 `json:"observed"     validate:"min=1,unique,dive,gt=0,max=1"                  doc:"Shares of the points that a model is shown."`
 	Seed         uint64    `json:"seed"                                                                  doc:"Seed of the choice of observed points, which is the same for every model."`
+	Channels     bool      `json:"channels" doc:"Also score each channel by RMSE, nRMSE, VRMSE, spectral band and correlation time. A file turns it on."`
 
 	Equivariance int `json:"equivariance" validate:"min=0,max=1024"   doc:"Trajectories on which evaluate measures the equivariance error; 0 skips it."`
 	Refine       int `json:"refine"       validate:"min=1,max=16"     doc:"Above 1, also score against the solver on a grid this many times finer."`
@@ -45,14 +46,15 @@ type Subject struct {
 
 // A Row is one error of one model.
 type Row struct {
-	Model    string   `json:"model"`
-	Observed float64  `json:"observed"` // the share of points shown
-	Split    string   `json:"split"`
-	Window   string   `json:"window"`
-	Part     string   `json:"part,omitempty"` // which channels; empty for all of them
-	MSE      Number   `json:"mse"`
-	NMSE     Number   `json:"nmse"`               // MSE over the truth's mean square
-	ByFrame  []Number `json:"by_frame,omitempty"` // the MSE of each frame of the window
+	Model    string    `json:"model"`
+	Observed float64   `json:"observed"` // the share of points shown
+	Split    string    `json:"split"`
+	Window   string    `json:"window"`
+	Part     string    `json:"part,omitempty"` // which channels; empty for all of them
+	MSE      Number    `json:"mse"`
+	NMSE     Number    `json:"nmse"`               // MSE over the truth's mean square
+	ByFrame  []Number  `json:"by_frame,omitempty"` // the MSE of each frame of the window
+	Channels []Channel `json:"channels,omitempty"`
 }
 
 // Split scores a model on the trajectories of the named split.

@@ -129,16 +129,24 @@ type Summary struct {
 	Missing  int
 }
 
+// NoValues is the Summary to start from.
+var NoValues = Summary{Min: math.Inf(1), Max: math.Inf(-1)}
+
+// Add takes in one value.
+func (s *Summary) Add(v float64) {
+	if math.IsNaN(v) {
+		s.Missing++
+	} else {
+		s.Min, s.Max = min(s.Min, v), max(s.Max, v)
+	}
+}
+
 // Summarise reads the whole array.
 func (a *Array) Summarise() (Summary, error) {
-	s := Summary{Min: math.Inf(1), Max: math.Inf(-1)}
+	s := NoValues
 	err := a.scan(func(_, _ []int) bool { return true }, func(values []float64) {
 		for _, v := range values {
-			if math.IsNaN(v) {
-				s.Missing++
-			} else {
-				s.Min, s.Max = min(s.Min, v), max(s.Max, v)
-			}
+			s.Add(v)
 		}
 	})
 	return s, err

@@ -1,0 +1,104 @@
+package experiments
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"runtime"
+	"strconv"
+	"time"
+
+	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/models"
+)
+
+// A trial times steps at trialStages places along a model's schedule, for about 1/trialShare of its
+// budget in all and at most maxTrial.
+const (
+	trialStages = 4
+	trialShare  = 40
+	maxTrial    = 10 * time.Second
+)
+
+// spendBudget turns train.budget into a number of steps for each model. A model with a checkpoint
+// keeps the number stored there, so that resuming gives the same weights as never stopping.
+func (l Lab) spendBudget(ctx context.Context, c *config.Config, dir string, data source) error {
+	if c.Train.Budget == 0 {
+		return nil
+	}
+	checkpoints, err := readCheckpoints(os.DirFS(dir), dir)
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, name := range c.Models {
+		if _, err := c.Key(name + ".steps"); err == nil {
+			names = append(names, name)
+		} else if kind, _ := models.Find(name); !kind.Baseline {
+			l.Logf("%s has no key %[1]s.steps, so train.budget does not bind it", name)
+		}
+	}
+	for _, name := range names {
+		key, steps := name+".steps", ""
+		if file := checkpoints[name]; file != nil {
+			steps = file.Settings[key]
+		} else if steps, err = l.affordableSteps(ctx, c, name, data, c.Train.Budget/time.Duration(len(names))); err != nil {
+			return err
+		}
+		if err := c.Set(key, steps); err != nil {
+			return err
+		}
+	}
+	if err := c.Validate(); err != nil {
+		return fmt.Errorf("with train.budget=%s, %w", c.Train.Budget, err)
+	}
+	return nil
+}
+
+// affordableSteps times a model that is then thrown away, and says what training will take.
+func (l Lab) affordableSteps(ctx context.Context, c *config.Config, name string, data source, budget time.Duration) (string, error) {
+	training := trainingPart(c, data)
+	set, err := data.load(ctx, training)
+	if err != nil {
+		return "", err
+	}
+	task := models.NewTask(set, training.frames, c.Data.History)
+	subject, err := build(c, name, task, c.Threads())
+	if err != nil {
+		return "", err
+	}
+	began := time.Now()
+	perStep, err := timeStep(ctx, subject.Model, set, min(budget/trialShare, maxTrial))
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", name, err)
+	}
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	steps := max(1, int((budget-time.Since(began))/perStep))
+	l.Logf("%s: expect %d steps in about %s, and %s of memory", name, steps,
+		Duration(float64(steps)*perStep.Seconds()), size(float64(memory.Sys-memory.HeapReleased)))
+	return strconv.Itoa(steps), nil
+}
+
+// timeStep returns the mean time of a step, whose cost may change along the schedule.
+func timeStep(ctx context.Context, model models.Model, set *datasets.Set, trial time.Duration) (time.Duration, error) {
+	var total time.Duration
+	for stage := range trialStages {
+		first := model.Steps() * (2*stage + 1) / (2 * trialStages)
+		began, taken := time.Now(), -1
+		for ; taken < 1 || time.Since(began) < trial/trialStages; taken++ {
+			if taken == 0 {
+				began = time.Now() // the step before may have built a graph
+			}
+			if _, err := model.Train(set, min(first+taken+1, model.Steps()-1)); err != nil {
+				return 0, err
+			}
+			if ctx.Err() != nil {
+				return 0, context.Cause(ctx)
+			}
+		}
+		total += time.Since(began) / time.Duration(taken)
+	}
+	return max(total/trialStages, time.Microsecond), nil
+}

@@ -1,0 +1,6 @@
+# custom with short training.
+extends: custom
+train:
+  budget: 30s
+score:
+  trajectories: 32

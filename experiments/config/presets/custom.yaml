@@ -1,0 +1,11 @@
+# Your own file, named by data.path, with sizes taken from the data and a budget of time.
+data:
+  name: ""
+  train: 0
+  validation: 0
+  test: 0
+train:
+  budget: 5m
+score:
+  observed: [1]
+  channels: true

@@ -1,0 +1,128 @@
+package score
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/fieldcast/fieldcast/datasets/formats"
+)
+
+// bandStarts holds the first wavenumber of the low, the middle and the high band.
+var bandStarts = [...]int{0, 4, 12}
+
+// correlated is the least correlation at which a forecast still follows the truth.
+const correlated = 0.9
+
+// A Channel is the error of one channel over a window. Sums run over all of its trajectories,
+// frames and measured points.
+type Channel struct {
+	Name  string `json:"name"`
+	RMSE  Number `json:"rmse"`  // in the data's units
+	NRMSE Number `json:"nrmse"` // RMSE over the truth's root mean square
+	VRMSE Number `json:"vrmse"` // RMSE over the truth's standard deviation about the mean of each frame
+
+	// Bands splits RMSE among the wavenumbers 0 to 3, 4 to 11 and above. Their squares add up to
+	// its square. Scattered points have none.
+	Bands []Number `json:"bands,omitempty"`
+
+	// CorrelationTime is the median time from the start until the spatial correlation of forecast and
+	// truth falls below 0.9. If most stay above it to the window's end, Correlated is set and it is that time.
+	CorrelationTime Number `json:"correlation_time"`
+	Correlated      bool   `json:"correlated"`
+}
+
+// A channelTally adds up one channel over one window.
+type channelTally struct {
+	tally
+	variance    float64 // squared distances of the truth from its frame's mean
+	bands       [len(bandStarts)]float64
+	lost, spans []float64 // for each trajectory: when correlation fell, or +Inf; when the window ends
+}
+
+// A channelMeter scores each channel in the windows "in" and "out".
+type channelMeter struct {
+	layout  datasets.Layout
+	in      int // frames in the first window
+	windows map[string][]channelTally
+}
+
+func newChannelMeter(layout datasets.Layout, in int) *channelMeter {
+	n := layout.Channels()
+	return &channelMeter{layout, in, map[string][]channelTally{"in": make([]channelTally, n), "out": make([]channelTally, n)}}
+}
+
+func (m *channelMeter) add(truth datasets.Trajectory, forecast []float32) {
+	channels, predicted := m.layout.Channels(), truth
+	predicted.Values = forecast
+	for c := range channels {
+		lost := math.Inf(1)
+		for k, time := range truth.Times {
+			t := &m.windows["in"][c]
+			if k >= m.in {
+				t = &m.windows["out"][c]
+			}
+			if !t.addFrame(m.layout.Grid, truth.Frame(k)[c:], predicted.Frame(k)[c:], channels) {
+				lost = min(lost, time-truth.Times[0])
+			}
+			if k == m.in-1 || k == len(truth.Times)-1 {
+				t.lost, t.spans = append(t.lost, lost), append(t.spans, time-truth.Times[0])
+			}
+		}
+	}
+}
+
+// addFrame takes in every stride-th value, and reports whether the forecast still follows the truth.
+func (t *channelTally) addFrame(grid []int, truth, forecast []float32, stride int) (follows bool) {
+	var want, got []float64
+	misses := make([]float32, (len(truth)+stride-1)/stride)
+	for p := range misses {
+		if v := float64(truth[p*stride]); !math.IsNaN(v) {
+			want, got = append(want, v), append(got, float64(forecast[p*stride]))
+			miss := got[len(got)-1] - v
+			misses[p] = float32(miss)
+			t.merge(tally{miss * miss, v * v, 1})
+		}
+	}
+	if len(want) == 0 {
+		return true
+	}
+	variance := stat.PopVariance(want, nil)
+	if len(want) > 1 {
+		t.variance += variance * float64(len(want))
+	}
+	if grid != nil {
+		for k, power := range Power(grid, misses, 0) {
+			above, _ := slices.BinarySearch(bandStarts[:], k+1)
+			t.bands[above-1] += power * float64(len(misses))
+		}
+	}
+	return !(variance > 0) || stat.Correlation(want, got, nil) >= correlated // a flat frame has no pattern to follow
+}
+
+// describe gives each row the channels of its window.
+func (m *channelMeter) describe(rows []Row) {
+	root := func(v float64) Number { return Number(math.Sqrt(v)) }
+	median := func(values []float64) float64 { return slices.Sorted(slices.Values(values))[(len(values)-1)/2] }
+	for i, row := range rows {
+		for c, name := range formats.ChannelNames(m.layout) {
+			t := m.windows[row.Window][c]
+			lost := median(t.lost)
+			channel := Channel{
+				Name: name, RMSE: root(t.errors / t.count), NRMSE: root(t.errors / t.squares), VRMSE: root(t.errors / t.variance),
+				CorrelationTime: Number(lost), Correlated: math.IsInf(lost, 1),
+			}
+			if channel.Correlated {
+				channel.CorrelationTime = Number(median(t.spans))
+			}
+			if m.layout.Grid != nil {
+				for _, band := range t.bands {
+					channel.Bands = append(channel.Bands, root(band/t.count))
+				}
+			}
+			rows[i].Channels = append(rows[i].Channels, channel)
+		}
+	}
+}
