@@ -106,6 +106,11 @@ func (t *Trainer[P]) Step(rate float64, fill func(share Share, ports P)) float64
 	return loss
 }
 
+// Each calls do on each worker's goroutine, such as to apply a step's gradients to a Table.
+func (t *Trainer[P]) Each(do func(share Share, ports P)) {
+	t.crew.run(func(worker int) { do(t.Shares[worker], t.Ports[worker]) })
+}
+
 func (t *Trainer[P]) runShare(worker int) {
 	t.fill(t.Shares[worker], t.Ports[worker])
 	t.plans[worker].Run()

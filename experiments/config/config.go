@@ -47,7 +47,7 @@ type Train struct {
 func Defaults() Config {
 	pde, _ := solvers.Defaults("diffusion") // a name that solvers always knows
 	return Config{
-		Models:   []string{"persistence"},
+		Models:   []string{"enf", "dino"},
 		Data:     Data{Settings: pde, Train: 2048, Validation: 128, Test: 128, History: 1},
 		Train:    Train{CheckpointEvery: 30 * time.Second},
 		Score:    score.Defaults(),

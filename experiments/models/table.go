@@ -9,14 +9,21 @@ import (
 // Settings holds each model's hyperparameters under the model's name. In a model's section, a field's
 // json tag is its config key, its validate tag its bounds and its doc tag its line in the reference.
 type Settings struct {
+	ENF  ENFSettings  `json:"enf"`
+	DINo DINoSettings `json:"dino"`
 }
 
 // Defaults returns the settings that apply where neither a preset nor the user gives any.
 func Defaults() Settings {
-	return Settings{}
+	return Settings{
+		ENF:  defaultENF(),
+		DINo: defaultDINo(),
+	}
 }
 
 var kinds = []Kind{
+	{Name: "enf", New: func(s Settings, t Task) (Model, error) { return NewENF(s.ENF, t) }},
+	{Name: "dino", New: func(s Settings, t Task) (Model, error) { return NewDINo(s.DINo, t) }},
 	{Name: "persistence", Baseline: true, New: newPersistence},
 	{Name: "mean", Baseline: true, New: newMean},
 }

@@ -4,3 +4,7 @@ data:
   train: 2048
   test: 128
   supervised: 10
+enf:
+  group: se2
+  moving: true
+  pose_pace: 0.3

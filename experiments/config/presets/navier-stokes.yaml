@@ -4,3 +4,5 @@ data:
   train: 8192
   test: 128
   supervised: 10
+enf:
+  group: torus

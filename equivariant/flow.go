@@ -1,0 +1,90 @@
+package equivariant
+
+import (
+	"math"
+
+	"github.com/fieldcast/fieldcast/graphs"
+	"github.com/fieldcast/fieldcast/graphs/kernels"
+	"github.com/fieldcast/fieldcast/layers"
+)
+
+// gentle is the gain of a last layer, with which a new flow barely moves its state.
+const gentle = 0.02
+
+// An EGNN is an equivariant ODE on latents that passes messages between all pairs of them.
+type EGNN struct {
+	Group  Group
+	Hidden int
+	Layers int
+	Still  bool // only appearances move
+}
+
+// Rates returns the invariant rates of change [batch, latent, size] of latents with poses
+// [batch or 1, latent, pose] and invariant features [batch, latent, width].
+func (e EGNN) Rates(s graphs.Scope, poses, features graphs.Node, size int) graphs.Node {
+	edges := e.Group.Pairs(poses)
+	h := layers.Dense{Width: e.Hidden}.Apply(s.In("embed"), features)
+	for l := range e.Layers {
+		layer := s.At("layer", l)
+		h = graphs.Add(h, Update(layer, h, Messages(layer, h, edges)))
+	}
+	return layers.Dense{Width: size, Gain: gentle}.Apply(s.In("rates"), h)
+}
+
+// Field returns the ODE on states [batch, latent, pose+width] that moves positions, orientations
+// and appearances. Features turns the appearances into the network's input.
+func (e EGNN) Field(s graphs.Scope, features func(appearances graphs.Node) graphs.Node) layers.Field {
+	return func(state graphs.Node) graphs.Node {
+		poses, appearances := e.Group.Split(state)
+		width, twist := graphs.Dim(appearances, -1), e.Group.TwistSize()
+		if e.Still {
+			return graphs.Concat(-1, graphs.Scale(graphs.Detach(poses), 0), e.Rates(s, poses, features(appearances), width))
+		}
+		rates := e.Rates(s, poses, features(appearances), twist+width)
+		return graphs.Concat(-1, e.Group.Velocity(poses, graphs.Slice(rates, -1, 0, twist)), graphs.Slice(rates, -1, twist, twist+width))
+	}
+}
+
+// Split cuts latents [..., pose+width] into their poses and their appearances.
+func (g Group) Split(latents graphs.Node) (poses, appearances graphs.Node) {
+	return graphs.Slice(latents, -1, 0, g.PoseSize()), graphs.Slice(latents, -1, g.PoseSize(), graphs.Dim(latents, -1))
+}
+
+// A Mixer is an equivariant network on latents whose poses stay put. Each layer is a separable
+// convolution whose kernel is a function of the relative pose, orientation included, and then a
+// gated dense layer. The gate multiplies two mixtures, as advection multiplies velocity and gradient.
+type Mixer struct {
+	Group  Group
+	Hidden int
+	Layers int
+}
+
+// Network returns the map from features [batch, latent, width] to [batch, latent, size], for poses
+// [1, latent, pose]. The kernels are made once, however often the map is applied. Kinds
+// [latent, kind] marks the latents that are alike; each kind has a bias of its own.
+func (m Mixer) Network(s graphs.Scope, poses, kinds graphs.Node, size int) func(features graphs.Node) graphs.Node {
+	latents := graphs.Dim(poses, 1)
+	waves := layers.Siren{Width: 64, Frequency: 2}.Apply(s.In("pairs"), m.Group.Pairs(poses))
+	self := make([]float32, latents*latents)
+	for i := range latents {
+		self[i*latents+i] = 1
+	}
+	own := s.Constant(self, latents, latents, 1)
+	convolutions := make([]graphs.Node, m.Layers)
+	for l := range convolutions {
+		kernel := layers.Dense{Width: m.Hidden}.Apply(s.At("layer", l).In("kernel"), waves)
+		convolutions[l] = graphs.Add(graphs.Scale(kernel, float32(1/math.Sqrt(float64(latents)))), own)
+	}
+	bias := layers.Dense{Width: m.Hidden, NoBias: true, Gain: 0.1}.Apply(s.In("kinds"), kinds)
+
+	return func(features graphs.Node) graphs.Node {
+		h := graphs.Add(layers.Dense{Width: m.Hidden, NoBias: true}.Apply(s.In("embed"), features), bias)
+		for l, kernel := range convolutions {
+			layer, mixed := s.At("layer", l), Convolve(kernel, h)
+			gate := layers.Dense{Width: m.Hidden, Activation: kernels.SiLU, Gain: 0.5}.Apply(layer.In("gate"), mixed)
+			gated := graphs.Mul(gate, layers.Dense{Width: m.Hidden, Gain: 0.5}.Apply(layer.In("value"), mixed))
+			h = graphs.Add(mixed, layers.Dense{Width: m.Hidden, Gain: 0.5}.Apply(layer.In("change"), gated))
+		}
+		return layers.Dense{Width: size, Gain: gentle}.Apply(s.In("out"), h)
+	}
+}

@@ -1,0 +1,77 @@
+package layers
+
+import (
+	"github.com/fieldcast/fieldcast/graphs"
+	"github.com/fieldcast/fieldcast/graphs/kernels"
+)
+
+// A Ridge fits coefficients to values by regularised least squares, in closed form:
+// z minimises |z·basis - values|² + penalty·|z|². The fit is differentiable.
+type Ridge struct {
+	basis, penalty graphs.Node
+	system         graphs.Node // m, where m·mᵀ + penalty is the matrix to invert
+	factor         graphs.Node
+	dual           bool // there are fewer points than coefficients, so the system is over points
+}
+
+// NewRidge prepares fits for a basis [groups, coefficient, point] and a positive penalty [groups, 1, 1].
+// All fits of a group share one Cholesky factor.
+func NewRidge(basis, penalty graphs.Node) Ridge {
+	r := Ridge{basis: basis, penalty: penalty, system: basis, dual: graphs.Dim(basis, 2) < graphs.Dim(basis, 1)}
+	if r.dual {
+		r.system = graphs.Transpose(basis, 0, 2, 1)
+	}
+	r.factor = factorise(r.system, penalty)
+	return r
+}
+
+// Fit takes values [groups, fits, point] to coefficients [groups, fits, coefficient].
+func (r Ridge) Fit(values graphs.Node) graphs.Node {
+	if r.dual {
+		return graphs.MatMul(r.solve(values), r.system)
+	}
+	return r.solve(graphs.MatMulT(values, r.basis))
+}
+
+// solve treats a first solution as a constant and refines it once. That recovers the digits that
+// float32 lost, and its gradient is the exact one, with no need to differentiate the factor.
+func (r Ridge) solve(b graphs.Node) graphs.Node {
+	x := graphs.Detach(substitute(b, r.factor))
+	reached := graphs.Add(graphs.MatMulT(graphs.MatMul(x, r.system), r.system), graphs.Mul(x, r.penalty))
+	return graphs.Add(x, substitute(graphs.Sub(b, reached), r.factor))
+}
+
+// factorise returns the Cholesky factor of m·mᵀ + penalty for each group, as a constant.
+func factorise(m, penalty graphs.Node) graphs.Node {
+	groups, n, depth := graphs.Dim(m, 0), graphs.Dim(m, 1), graphs.Dim(m, 2)
+	graphs.Require(graphs.Size(graphs.Shape(penalty)) == groups, "%d groups cannot take the penalties %v", groups, graphs.Shape(penalty))
+	return graphs.Apply(graphs.Op{
+		Name: "cholesky", Shape: []int{groups, n, n}, Data: 2, Scratch: kernels.CholeskyScratch(n),
+		Forward: func(c *graphs.Call) {
+			for g, penalty := range c.In[1] {
+				kernels.Cholesky(kernels.Mat(c.Out[g*n*n:], n, n), kernels.Mat(c.In[0][g*n*depth:], n, depth), penalty, c.Scratch)
+			}
+		},
+	}, m, penalty)
+}
+
+// substitute divides the rows of b [groups, rows, n] by the factored matrix. It is its own adjoint.
+func substitute(b, factor graphs.Node) graphs.Node {
+	groups, rows, n := graphs.Dim(b, 0), graphs.Dim(b, 1), graphs.Dim(b, 2)
+	graphs.Require(groups == graphs.Dim(factor, 0) && n == graphs.Dim(factor, 1), "the values %v do not suit the basis", graphs.Shape(b))
+	size := groups * rows * n
+	divide := func(dst, src, factor, scratch []float32) {
+		copy(dst, src)
+		for g := range groups {
+			kernels.CholeskySolve(kernels.Mat(dst[g*rows*n:], rows, n), kernels.Mat(factor[g*n*n:], n, n), scratch)
+		}
+	}
+	return graphs.Apply(graphs.Op{
+		Name: "solve", Shape: graphs.Shape(b), Data: 1, Scratch: size + kernels.CholeskyScratch(rows),
+		Forward: func(c *graphs.Call) { divide(c.Out, c.In[0], c.In[1], c.Scratch) },
+		Backward: func(c *graphs.Call) {
+			divide(c.Scratch[:size], c.DOut, c.In[1], c.Scratch[size:])
+			kernels.Add(c.DIn[0], c.DIn[0], c.Scratch)
+		},
+	}, b, factor)
+}
