@@ -23,6 +23,7 @@ type instructionSet struct {
 	tile           []func(c, start, a, b *float32, cRow, startRow, aRow, aCol, bRow, depth, blocks, lastLanes int)
 	dots           []func(c, a, b *float32, cRow, aRow, bRow, depth, blocks int)
 	mulSum         func(dst, a, b []float32, aStride, bStride, count int)
+	mix            []func(c, a, b *float32, aRow, aCol, depth, length int)
 	gather4        func(dst, src []Complex, table []butterfly)
 	gatherSquare4  func(dst, src []Complex, table []butterfly)
 	twiddle2       func(dst, src []Complex, table []butterfly)

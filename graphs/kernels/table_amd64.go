@@ -40,7 +40,15 @@ var avx2 = instructionSet{
 		dots2AVX2,
 		dots3AVX2,
 	},
-	mulSum:         mulSumAVX2,
+	mulSum: mulSumAVX2,
+	mix: []func(c, a, b *float32, aRow, aCol, depth, length int){
+		mix0AVX2,
+		mix1AVX2,
+		mix2AVX2,
+		mix3AVX2,
+		mix4AVX2,
+		mix5AVX2,
+	},
 	gather4:        gather4AVX2,
 	gatherSquare4:  gatherSquare4AVX2,
 	twiddle2:       twiddle2AVX2,
@@ -145,6 +153,24 @@ func dots3AVX2(c, a, b *float32, cRow, aRow, bRow, depth, blocks int)
 func mulSumAVX2(dst, a, b []float32, aStride, bStride, count int)
 
 //go:noescape
+func mix0AVX2(c, a, b *float32, aRow, aCol, depth, length int)
+
+//go:noescape
+func mix1AVX2(c, a, b *float32, aRow, aCol, depth, length int)
+
+//go:noescape
+func mix2AVX2(c, a, b *float32, aRow, aCol, depth, length int)
+
+//go:noescape
+func mix3AVX2(c, a, b *float32, aRow, aCol, depth, length int)
+
+//go:noescape
+func mix4AVX2(c, a, b *float32, aRow, aCol, depth, length int)
+
+//go:noescape
+func mix5AVX2(c, a, b *float32, aRow, aCol, depth, length int)
+
+//go:noescape
 func gather4AVX2(dst, src []Complex, table []butterfly)
 
 //go:noescape
@@ -222,7 +248,15 @@ var avx512 = instructionSet{
 		dots6AVX512,
 		dots7AVX512,
 	},
-	mulSum:         mulSumAVX512,
+	mulSum: mulSumAVX512,
+	mix: []func(c, a, b *float32, aRow, aCol, depth, length int){
+		mix0AVX512,
+		mix1AVX512,
+		mix2AVX512,
+		mix3AVX512,
+		mix4AVX512,
+		mix5AVX512,
+	},
 	gather4:        gather4AVX512,
 	gatherSquare4:  gatherSquare4AVX512,
 	twiddle2:       twiddle2AVX512,
@@ -373,6 +407,24 @@ func dots7AVX512(c, a, b *float32, cRow, aRow, bRow, depth, blocks int)
 
 //go:noescape
 func mulSumAVX512(dst, a, b []float32, aStride, bStride, count int)
+
+//go:noescape
+func mix0AVX512(c, a, b *float32, aRow, aCol, depth, length int)
+
+//go:noescape
+func mix1AVX512(c, a, b *float32, aRow, aCol, depth, length int)
+
+//go:noescape
+func mix2AVX512(c, a, b *float32, aRow, aCol, depth, length int)
+
+//go:noescape
+func mix3AVX512(c, a, b *float32, aRow, aCol, depth, length int)
+
+//go:noescape
+func mix4AVX512(c, a, b *float32, aRow, aCol, depth, length int)
+
+//go:noescape
+func mix5AVX512(c, a, b *float32, aRow, aCol, depth, length int)
 
 //go:noescape
 func gather4AVX512(dst, src []Complex, table []butterfly)

@@ -2498,6 +2498,1005 @@ label9:
 	VZEROUPPER
 	RET
 
+// func mix0AVX2(c *float32, a *float32, b *float32, aRow int, aCol int, depth int, length int)
+// Requires: AVX, FMA3
+TEXT ·mix0AVX2(SB), NOSPLIT, $0-56
+	MOVQ c+0(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ length+48(FP), DX
+	MOVQ length+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ aRow+24(FP), SI
+	SHLQ $0x02, SI
+	MOVQ aCol+32(FP), SI
+	SHLQ $0x02, SI
+	SUBQ $+16, DX
+	JL   label2
+
+label1:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   a+8(FP), DI
+	MOVQ   CX, R8
+	MOVQ   depth+40(FP), R9
+	SUBQ   $+1, R9
+	JL     label4
+
+label3:
+	VMOVUPS      (R8), Y2
+	VMOVUPS      32(R8), Y3
+	ADDQ         BX, R8
+	VBROADCASTSS (DI), Y4
+	VFMADD231PS  Y4, Y2, Y0
+	VFMADD231PS  Y4, Y3, Y1
+	ADDQ         SI, DI
+	SUBQ         $+1, R9
+	JGE          label3
+
+label4:
+	ADDQ    $+1, R9
+	MOVQ    AX, DI
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	ADDQ    BX, DI
+	ADDQ    $+64, CX
+	ADDQ    $+64, AX
+	SUBQ    $+16, DX
+	JGE     label1
+
+label2:
+	ADDQ $+16, DX
+	SUBQ $+8, DX
+	JL   label6
+
+label5:
+	VXORPS Y0, Y0, Y0
+	MOVQ   a+8(FP), DI
+	MOVQ   CX, R8
+	MOVQ   depth+40(FP), R9
+	SUBQ   $+1, R9
+	JL     label8
+
+label7:
+	VMOVUPS      (R8), Y1
+	ADDQ         BX, R8
+	VBROADCASTSS (DI), Y2
+	VFMADD231PS  Y2, Y1, Y0
+	ADDQ         SI, DI
+	SUBQ         $+1, R9
+	JGE          label7
+
+label8:
+	ADDQ    $+1, R9
+	MOVQ    AX, DI
+	VMOVUPS Y0, (DI)
+	ADDQ    BX, DI
+	ADDQ    $+32, CX
+	ADDQ    $+32, AX
+	SUBQ    $+8, DX
+	JGE     label5
+
+label6:
+	ADDQ    $+8, DX
+	TESTQ   DX, DX
+	JLE     label9
+	MOVQ    DX, DI
+	NEGQ    DI
+	LEAQ    laneWindow<>+32(SB), DX
+	VMOVUPS (DX)(DI*4), Y0
+	VXORPS  Y1, Y1, Y1
+	MOVQ    a+8(FP), DX
+	MOVQ    CX, DI
+	MOVQ    depth+40(FP), R8
+	SUBQ    $+1, R8
+	JL      label11
+
+label10:
+	VMASKMOVPS   (DI), Y0, Y2
+	ADDQ         BX, DI
+	VBROADCASTSS (DX), Y3
+	VFMADD231PS  Y3, Y2, Y1
+	ADDQ         SI, DX
+	SUBQ         $+1, R8
+	JGE          label10
+
+label11:
+	ADDQ       $+1, R8
+	MOVQ       AX, DX
+	VMASKMOVPS Y1, Y0, (DX)
+	ADDQ       BX, DX
+	ADDQ       $+32, CX
+	ADDQ       $+32, AX
+
+label9:
+	VZEROUPPER
+	RET
+
+// func mix1AVX2(c *float32, a *float32, b *float32, aRow int, aCol int, depth int, length int)
+// Requires: AVX, FMA3
+TEXT ·mix1AVX2(SB), NOSPLIT, $0-56
+	MOVQ c+0(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ length+48(FP), DX
+	MOVQ length+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ aRow+24(FP), SI
+	SHLQ $0x02, SI
+	MOVQ aCol+32(FP), DI
+	SHLQ $0x02, DI
+	SUBQ $+16, DX
+	JL   label2
+
+label1:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   a+8(FP), R8
+	MOVQ   CX, R9
+	MOVQ   depth+40(FP), R10
+	SUBQ   $+1, R10
+	JL     label4
+
+label3:
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	ADDQ         BX, R9
+	VBROADCASTSS (R8), Y6
+	VFMADD231PS  Y6, Y4, Y0
+	VFMADD231PS  Y6, Y5, Y1
+	VBROADCASTSS (R8)(SI*1), Y6
+	VFMADD231PS  Y6, Y4, Y2
+	VFMADD231PS  Y6, Y5, Y3
+	ADDQ         DI, R8
+	SUBQ         $+1, R10
+	JGE          label3
+
+label4:
+	ADDQ    $+1, R10
+	MOVQ    AX, R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	ADDQ    BX, R8
+	VMOVUPS Y2, (R8)
+	VMOVUPS Y3, 32(R8)
+	ADDQ    BX, R8
+	ADDQ    $+64, CX
+	ADDQ    $+64, AX
+	SUBQ    $+16, DX
+	JGE     label1
+
+label2:
+	ADDQ $+16, DX
+	SUBQ $+8, DX
+	JL   label6
+
+label5:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   a+8(FP), R8
+	MOVQ   CX, R9
+	MOVQ   depth+40(FP), R10
+	SUBQ   $+1, R10
+	JL     label8
+
+label7:
+	VMOVUPS      (R9), Y2
+	ADDQ         BX, R9
+	VBROADCASTSS (R8), Y3
+	VFMADD231PS  Y3, Y2, Y0
+	VBROADCASTSS (R8)(SI*1), Y3
+	VFMADD231PS  Y3, Y2, Y1
+	ADDQ         DI, R8
+	SUBQ         $+1, R10
+	JGE          label7
+
+label8:
+	ADDQ    $+1, R10
+	MOVQ    AX, R8
+	VMOVUPS Y0, (R8)
+	ADDQ    BX, R8
+	VMOVUPS Y1, (R8)
+	ADDQ    BX, R8
+	ADDQ    $+32, CX
+	ADDQ    $+32, AX
+	SUBQ    $+8, DX
+	JGE     label5
+
+label6:
+	ADDQ    $+8, DX
+	TESTQ   DX, DX
+	JLE     label9
+	MOVQ    DX, R8
+	NEGQ    R8
+	LEAQ    laneWindow<>+32(SB), DX
+	VMOVUPS (DX)(R8*4), Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	MOVQ    a+8(FP), DX
+	MOVQ    CX, R8
+	MOVQ    depth+40(FP), R9
+	SUBQ    $+1, R9
+	JL      label11
+
+label10:
+	VMASKMOVPS   (R8), Y0, Y3
+	ADDQ         BX, R8
+	VBROADCASTSS (DX), Y4
+	VFMADD231PS  Y4, Y3, Y1
+	VBROADCASTSS (DX)(SI*1), Y4
+	VFMADD231PS  Y4, Y3, Y2
+	ADDQ         DI, DX
+	SUBQ         $+1, R9
+	JGE          label10
+
+label11:
+	ADDQ       $+1, R9
+	MOVQ       AX, DX
+	VMASKMOVPS Y1, Y0, (DX)
+	ADDQ       BX, DX
+	VMASKMOVPS Y2, Y0, (DX)
+	ADDQ       BX, DX
+	ADDQ       $+32, CX
+	ADDQ       $+32, AX
+
+label9:
+	VZEROUPPER
+	RET
+
+// func mix2AVX2(c *float32, a *float32, b *float32, aRow int, aCol int, depth int, length int)
+// Requires: AVX, FMA3
+TEXT ·mix2AVX2(SB), NOSPLIT, $0-56
+	MOVQ c+0(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ length+48(FP), DX
+	MOVQ length+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ aRow+24(FP), SI
+	SHLQ $0x02, SI
+	MOVQ aCol+32(FP), DI
+	SHLQ $0x02, DI
+	SUBQ $+16, DX
+	JL   label2
+
+label1:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   a+8(FP), R8
+	MOVQ   CX, R9
+	MOVQ   depth+40(FP), R10
+	SUBQ   $+1, R10
+	JL     label4
+
+label3:
+	VMOVUPS      (R9), Y6
+	VMOVUPS      32(R9), Y7
+	ADDQ         BX, R9
+	VBROADCASTSS (R8), Y8
+	VFMADD231PS  Y8, Y6, Y0
+	VFMADD231PS  Y8, Y7, Y1
+	VBROADCASTSS (R8)(SI*1), Y8
+	VFMADD231PS  Y8, Y6, Y2
+	VFMADD231PS  Y8, Y7, Y3
+	VBROADCASTSS (R8)(SI*2), Y8
+	VFMADD231PS  Y8, Y6, Y4
+	VFMADD231PS  Y8, Y7, Y5
+	ADDQ         DI, R8
+	SUBQ         $+1, R10
+	JGE          label3
+
+label4:
+	ADDQ    $+1, R10
+	MOVQ    AX, R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	ADDQ    BX, R8
+	VMOVUPS Y2, (R8)
+	VMOVUPS Y3, 32(R8)
+	ADDQ    BX, R8
+	VMOVUPS Y4, (R8)
+	VMOVUPS Y5, 32(R8)
+	ADDQ    BX, R8
+	ADDQ    $+64, CX
+	ADDQ    $+64, AX
+	SUBQ    $+16, DX
+	JGE     label1
+
+label2:
+	ADDQ $+16, DX
+	SUBQ $+8, DX
+	JL   label6
+
+label5:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   a+8(FP), R8
+	MOVQ   CX, R9
+	MOVQ   depth+40(FP), R10
+	SUBQ   $+1, R10
+	JL     label8
+
+label7:
+	VMOVUPS      (R9), Y3
+	ADDQ         BX, R9
+	VBROADCASTSS (R8), Y4
+	VFMADD231PS  Y4, Y3, Y0
+	VBROADCASTSS (R8)(SI*1), Y4
+	VFMADD231PS  Y4, Y3, Y1
+	VBROADCASTSS (R8)(SI*2), Y4
+	VFMADD231PS  Y4, Y3, Y2
+	ADDQ         DI, R8
+	SUBQ         $+1, R10
+	JGE          label7
+
+label8:
+	ADDQ    $+1, R10
+	MOVQ    AX, R8
+	VMOVUPS Y0, (R8)
+	ADDQ    BX, R8
+	VMOVUPS Y1, (R8)
+	ADDQ    BX, R8
+	VMOVUPS Y2, (R8)
+	ADDQ    BX, R8
+	ADDQ    $+32, CX
+	ADDQ    $+32, AX
+	SUBQ    $+8, DX
+	JGE     label5
+
+label6:
+	ADDQ    $+8, DX
+	TESTQ   DX, DX
+	JLE     label9
+	MOVQ    DX, R8
+	NEGQ    R8
+	LEAQ    laneWindow<>+32(SB), DX
+	VMOVUPS (DX)(R8*4), Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	MOVQ    a+8(FP), DX
+	MOVQ    CX, R8
+	MOVQ    depth+40(FP), R9
+	SUBQ    $+1, R9
+	JL      label11
+
+label10:
+	VMASKMOVPS   (R8), Y0, Y4
+	ADDQ         BX, R8
+	VBROADCASTSS (DX), Y5
+	VFMADD231PS  Y5, Y4, Y1
+	VBROADCASTSS (DX)(SI*1), Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS (DX)(SI*2), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	ADDQ         DI, DX
+	SUBQ         $+1, R9
+	JGE          label10
+
+label11:
+	ADDQ       $+1, R9
+	MOVQ       AX, DX
+	VMASKMOVPS Y1, Y0, (DX)
+	ADDQ       BX, DX
+	VMASKMOVPS Y2, Y0, (DX)
+	ADDQ       BX, DX
+	VMASKMOVPS Y3, Y0, (DX)
+	ADDQ       BX, DX
+	ADDQ       $+32, CX
+	ADDQ       $+32, AX
+
+label9:
+	VZEROUPPER
+	RET
+
+// func mix3AVX2(c *float32, a *float32, b *float32, aRow int, aCol int, depth int, length int)
+// Requires: AVX, FMA3
+TEXT ·mix3AVX2(SB), NOSPLIT, $0-56
+	MOVQ c+0(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ length+48(FP), DX
+	MOVQ length+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ aRow+24(FP), SI
+	SHLQ $0x02, SI
+	MOVQ aCol+32(FP), DI
+	SHLQ $0x02, DI
+	SUBQ $+16, DX
+	JL   label2
+
+label1:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   a+8(FP), R8
+	MOVQ   R8, R9
+	ADDQ   SI, R9
+	ADDQ   SI, R9
+	ADDQ   SI, R9
+	MOVQ   CX, R10
+	MOVQ   depth+40(FP), R11
+	SUBQ   $+1, R11
+	JL     label4
+
+label3:
+	VMOVUPS      (R10), Y8
+	VMOVUPS      32(R10), Y9
+	ADDQ         BX, R10
+	VBROADCASTSS (R8), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS (R8)(SI*1), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y3
+	VBROADCASTSS (R8)(SI*2), Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS (R9), Y10
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y10, Y9, Y7
+	ADDQ         DI, R8
+	ADDQ         DI, R9
+	SUBQ         $+1, R11
+	JGE          label3
+
+label4:
+	ADDQ    $+1, R11
+	MOVQ    AX, R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	ADDQ    BX, R8
+	VMOVUPS Y2, (R8)
+	VMOVUPS Y3, 32(R8)
+	ADDQ    BX, R8
+	VMOVUPS Y4, (R8)
+	VMOVUPS Y5, 32(R8)
+	ADDQ    BX, R8
+	VMOVUPS Y6, (R8)
+	VMOVUPS Y7, 32(R8)
+	ADDQ    BX, R8
+	ADDQ    $+64, CX
+	ADDQ    $+64, AX
+	SUBQ    $+16, DX
+	JGE     label1
+
+label2:
+	ADDQ $+16, DX
+	SUBQ $+8, DX
+	JL   label6
+
+label5:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   a+8(FP), R8
+	MOVQ   R8, R9
+	ADDQ   SI, R9
+	ADDQ   SI, R9
+	ADDQ   SI, R9
+	MOVQ   CX, R10
+	MOVQ   depth+40(FP), R11
+	SUBQ   $+1, R11
+	JL     label8
+
+label7:
+	VMOVUPS      (R10), Y4
+	ADDQ         BX, R10
+	VBROADCASTSS (R8), Y5
+	VFMADD231PS  Y5, Y4, Y0
+	VBROADCASTSS (R8)(SI*1), Y5
+	VFMADD231PS  Y5, Y4, Y1
+	VBROADCASTSS (R8)(SI*2), Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS (R9), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	ADDQ         DI, R8
+	ADDQ         DI, R9
+	SUBQ         $+1, R11
+	JGE          label7
+
+label8:
+	ADDQ    $+1, R11
+	MOVQ    AX, R8
+	VMOVUPS Y0, (R8)
+	ADDQ    BX, R8
+	VMOVUPS Y1, (R8)
+	ADDQ    BX, R8
+	VMOVUPS Y2, (R8)
+	ADDQ    BX, R8
+	VMOVUPS Y3, (R8)
+	ADDQ    BX, R8
+	ADDQ    $+32, CX
+	ADDQ    $+32, AX
+	SUBQ    $+8, DX
+	JGE     label5
+
+label6:
+	ADDQ    $+8, DX
+	TESTQ   DX, DX
+	JLE     label9
+	MOVQ    DX, R8
+	NEGQ    R8
+	LEAQ    laneWindow<>+32(SB), DX
+	VMOVUPS (DX)(R8*4), Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	MOVQ    a+8(FP), DX
+	MOVQ    DX, R8
+	ADDQ    SI, R8
+	ADDQ    SI, R8
+	ADDQ    SI, R8
+	MOVQ    CX, R9
+	MOVQ    depth+40(FP), R10
+	SUBQ    $+1, R10
+	JL      label11
+
+label10:
+	VMASKMOVPS   (R9), Y0, Y5
+	ADDQ         BX, R9
+	VBROADCASTSS (DX), Y6
+	VFMADD231PS  Y6, Y5, Y1
+	VBROADCASTSS (DX)(SI*1), Y6
+	VFMADD231PS  Y6, Y5, Y2
+	VBROADCASTSS (DX)(SI*2), Y6
+	VFMADD231PS  Y6, Y5, Y3
+	VBROADCASTSS (R8), Y6
+	VFMADD231PS  Y6, Y5, Y4
+	ADDQ         DI, DX
+	ADDQ         DI, R8
+	SUBQ         $+1, R10
+	JGE          label10
+
+label11:
+	ADDQ       $+1, R10
+	MOVQ       AX, DX
+	VMASKMOVPS Y1, Y0, (DX)
+	ADDQ       BX, DX
+	VMASKMOVPS Y2, Y0, (DX)
+	ADDQ       BX, DX
+	VMASKMOVPS Y3, Y0, (DX)
+	ADDQ       BX, DX
+	VMASKMOVPS Y4, Y0, (DX)
+	ADDQ       BX, DX
+	ADDQ       $+32, CX
+	ADDQ       $+32, AX
+
+label9:
+	VZEROUPPER
+	RET
+
+// func mix4AVX2(c *float32, a *float32, b *float32, aRow int, aCol int, depth int, length int)
+// Requires: AVX, FMA3
+TEXT ·mix4AVX2(SB), NOSPLIT, $0-56
+	MOVQ c+0(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ length+48(FP), DX
+	MOVQ length+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ aRow+24(FP), SI
+	SHLQ $0x02, SI
+	MOVQ aCol+32(FP), DI
+	SHLQ $0x02, DI
+	SUBQ $+16, DX
+	JL   label2
+
+label1:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ   a+8(FP), R8
+	MOVQ   R8, R9
+	ADDQ   SI, R9
+	ADDQ   SI, R9
+	ADDQ   SI, R9
+	MOVQ   CX, R10
+	MOVQ   depth+40(FP), R11
+	SUBQ   $+1, R11
+	JL     label4
+
+label3:
+	VMOVUPS      (R10), Y10
+	VMOVUPS      32(R10), Y11
+	ADDQ         BX, R10
+	VBROADCASTSS (R8), Y12
+	VFMADD231PS  Y12, Y10, Y0
+	VFMADD231PS  Y12, Y11, Y1
+	VBROADCASTSS (R8)(SI*1), Y12
+	VFMADD231PS  Y12, Y10, Y2
+	VFMADD231PS  Y12, Y11, Y3
+	VBROADCASTSS (R8)(SI*2), Y12
+	VFMADD231PS  Y12, Y10, Y4
+	VFMADD231PS  Y12, Y11, Y5
+	VBROADCASTSS (R9), Y12
+	VFMADD231PS  Y12, Y10, Y6
+	VFMADD231PS  Y12, Y11, Y7
+	VBROADCASTSS (R9)(SI*1), Y12
+	VFMADD231PS  Y12, Y10, Y8
+	VFMADD231PS  Y12, Y11, Y9
+	ADDQ         DI, R8
+	ADDQ         DI, R9
+	SUBQ         $+1, R11
+	JGE          label3
+
+label4:
+	ADDQ    $+1, R11
+	MOVQ    AX, R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	ADDQ    BX, R8
+	VMOVUPS Y2, (R8)
+	VMOVUPS Y3, 32(R8)
+	ADDQ    BX, R8
+	VMOVUPS Y4, (R8)
+	VMOVUPS Y5, 32(R8)
+	ADDQ    BX, R8
+	VMOVUPS Y6, (R8)
+	VMOVUPS Y7, 32(R8)
+	ADDQ    BX, R8
+	VMOVUPS Y8, (R8)
+	VMOVUPS Y9, 32(R8)
+	ADDQ    BX, R8
+	ADDQ    $+64, CX
+	ADDQ    $+64, AX
+	SUBQ    $+16, DX
+	JGE     label1
+
+label2:
+	ADDQ $+16, DX
+	SUBQ $+8, DX
+	JL   label6
+
+label5:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ   a+8(FP), R8
+	MOVQ   R8, R9
+	ADDQ   SI, R9
+	ADDQ   SI, R9
+	ADDQ   SI, R9
+	MOVQ   CX, R10
+	MOVQ   depth+40(FP), R11
+	SUBQ   $+1, R11
+	JL     label8
+
+label7:
+	VMOVUPS      (R10), Y5
+	ADDQ         BX, R10
+	VBROADCASTSS (R8), Y6
+	VFMADD231PS  Y6, Y5, Y0
+	VBROADCASTSS (R8)(SI*1), Y6
+	VFMADD231PS  Y6, Y5, Y1
+	VBROADCASTSS (R8)(SI*2), Y6
+	VFMADD231PS  Y6, Y5, Y2
+	VBROADCASTSS (R9), Y6
+	VFMADD231PS  Y6, Y5, Y3
+	VBROADCASTSS (R9)(SI*1), Y6
+	VFMADD231PS  Y6, Y5, Y4
+	ADDQ         DI, R8
+	ADDQ         DI, R9
+	SUBQ         $+1, R11
+	JGE          label7
+
+label8:
+	ADDQ    $+1, R11
+	MOVQ    AX, R8
+	VMOVUPS Y0, (R8)
+	ADDQ    BX, R8
+	VMOVUPS Y1, (R8)
+	ADDQ    BX, R8
+	VMOVUPS Y2, (R8)
+	ADDQ    BX, R8
+	VMOVUPS Y3, (R8)
+	ADDQ    BX, R8
+	VMOVUPS Y4, (R8)
+	ADDQ    BX, R8
+	ADDQ    $+32, CX
+	ADDQ    $+32, AX
+	SUBQ    $+8, DX
+	JGE     label5
+
+label6:
+	ADDQ    $+8, DX
+	TESTQ   DX, DX
+	JLE     label9
+	MOVQ    DX, R8
+	NEGQ    R8
+	LEAQ    laneWindow<>+32(SB), DX
+	VMOVUPS (DX)(R8*4), Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	MOVQ    a+8(FP), DX
+	MOVQ    DX, R8
+	ADDQ    SI, R8
+	ADDQ    SI, R8
+	ADDQ    SI, R8
+	MOVQ    CX, R9
+	MOVQ    depth+40(FP), R10
+	SUBQ    $+1, R10
+	JL      label11
+
+label10:
+	VMASKMOVPS   (R9), Y0, Y6
+	ADDQ         BX, R9
+	VBROADCASTSS (DX), Y7
+	VFMADD231PS  Y7, Y6, Y1
+	VBROADCASTSS (DX)(SI*1), Y7
+	VFMADD231PS  Y7, Y6, Y2
+	VBROADCASTSS (DX)(SI*2), Y7
+	VFMADD231PS  Y7, Y6, Y3
+	VBROADCASTSS (R8), Y7
+	VFMADD231PS  Y7, Y6, Y4
+	VBROADCASTSS (R8)(SI*1), Y7
+	VFMADD231PS  Y7, Y6, Y5
+	ADDQ         DI, DX
+	ADDQ         DI, R8
+	SUBQ         $+1, R10
+	JGE          label10
+
+label11:
+	ADDQ       $+1, R10
+	MOVQ       AX, DX
+	VMASKMOVPS Y1, Y0, (DX)
+	ADDQ       BX, DX
+	VMASKMOVPS Y2, Y0, (DX)
+	ADDQ       BX, DX
+	VMASKMOVPS Y3, Y0, (DX)
+	ADDQ       BX, DX
+	VMASKMOVPS Y4, Y0, (DX)
+	ADDQ       BX, DX
+	VMASKMOVPS Y5, Y0, (DX)
+	ADDQ       BX, DX
+	ADDQ       $+32, CX
+	ADDQ       $+32, AX
+
+label9:
+	VZEROUPPER
+	RET
+
+// func mix5AVX2(c *float32, a *float32, b *float32, aRow int, aCol int, depth int, length int)
+// Requires: AVX, FMA3
+TEXT ·mix5AVX2(SB), NOSPLIT, $0-56
+	MOVQ c+0(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ length+48(FP), DX
+	MOVQ length+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ aRow+24(FP), SI
+	SHLQ $0x02, SI
+	MOVQ aCol+32(FP), DI
+	SHLQ $0x02, DI
+	SUBQ $+16, DX
+	JL   label2
+
+label1:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   a+8(FP), R8
+	MOVQ   R8, R9
+	ADDQ   SI, R9
+	ADDQ   SI, R9
+	ADDQ   SI, R9
+	MOVQ   CX, R10
+	MOVQ   depth+40(FP), R11
+	SUBQ   $+1, R11
+	JL     label4
+
+label3:
+	VMOVUPS      (R10), Y12
+	VMOVUPS      32(R10), Y13
+	ADDQ         BX, R10
+	VBROADCASTSS (R8), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS (R8)(SI*1), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS (R8)(SI*2), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS (R9), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
+	VBROADCASTSS (R9)(SI*1), Y14
+	VFMADD231PS  Y14, Y12, Y8
+	VFMADD231PS  Y14, Y13, Y9
+	VBROADCASTSS (R9)(SI*2), Y14
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y14, Y13, Y11
+	ADDQ         DI, R8
+	ADDQ         DI, R9
+	SUBQ         $+1, R11
+	JGE          label3
+
+label4:
+	ADDQ    $+1, R11
+	MOVQ    AX, R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	ADDQ    BX, R8
+	VMOVUPS Y2, (R8)
+	VMOVUPS Y3, 32(R8)
+	ADDQ    BX, R8
+	VMOVUPS Y4, (R8)
+	VMOVUPS Y5, 32(R8)
+	ADDQ    BX, R8
+	VMOVUPS Y6, (R8)
+	VMOVUPS Y7, 32(R8)
+	ADDQ    BX, R8
+	VMOVUPS Y8, (R8)
+	VMOVUPS Y9, 32(R8)
+	ADDQ    BX, R8
+	VMOVUPS Y10, (R8)
+	VMOVUPS Y11, 32(R8)
+	ADDQ    BX, R8
+	ADDQ    $+64, CX
+	ADDQ    $+64, AX
+	SUBQ    $+16, DX
+	JGE     label1
+
+label2:
+	ADDQ $+16, DX
+	SUBQ $+8, DX
+	JL   label6
+
+label5:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   a+8(FP), R8
+	MOVQ   R8, R9
+	ADDQ   SI, R9
+	ADDQ   SI, R9
+	ADDQ   SI, R9
+	MOVQ   CX, R10
+	MOVQ   depth+40(FP), R11
+	SUBQ   $+1, R11
+	JL     label8
+
+label7:
+	VMOVUPS      (R10), Y6
+	ADDQ         BX, R10
+	VBROADCASTSS (R8), Y7
+	VFMADD231PS  Y7, Y6, Y0
+	VBROADCASTSS (R8)(SI*1), Y7
+	VFMADD231PS  Y7, Y6, Y1
+	VBROADCASTSS (R8)(SI*2), Y7
+	VFMADD231PS  Y7, Y6, Y2
+	VBROADCASTSS (R9), Y7
+	VFMADD231PS  Y7, Y6, Y3
+	VBROADCASTSS (R9)(SI*1), Y7
+	VFMADD231PS  Y7, Y6, Y4
+	VBROADCASTSS (R9)(SI*2), Y7
+	VFMADD231PS  Y7, Y6, Y5
+	ADDQ         DI, R8
+	ADDQ         DI, R9
+	SUBQ         $+1, R11
+	JGE          label7
+
+label8:
+	ADDQ    $+1, R11
+	MOVQ    AX, R8
+	VMOVUPS Y0, (R8)
+	ADDQ    BX, R8
+	VMOVUPS Y1, (R8)
+	ADDQ    BX, R8
+	VMOVUPS Y2, (R8)
+	ADDQ    BX, R8
+	VMOVUPS Y3, (R8)
+	ADDQ    BX, R8
+	VMOVUPS Y4, (R8)
+	ADDQ    BX, R8
+	VMOVUPS Y5, (R8)
+	ADDQ    BX, R8
+	ADDQ    $+32, CX
+	ADDQ    $+32, AX
+	SUBQ    $+8, DX
+	JGE     label5
+
+label6:
+	ADDQ    $+8, DX
+	TESTQ   DX, DX
+	JLE     label9
+	MOVQ    DX, R8
+	NEGQ    R8
+	LEAQ    laneWindow<>+32(SB), DX
+	VMOVUPS (DX)(R8*4), Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	MOVQ    a+8(FP), DX
+	MOVQ    DX, R8
+	ADDQ    SI, R8
+	ADDQ    SI, R8
+	ADDQ    SI, R8
+	MOVQ    CX, R9
+	MOVQ    depth+40(FP), R10
+	SUBQ    $+1, R10
+	JL      label11
+
+label10:
+	VMASKMOVPS   (R9), Y0, Y7
+	ADDQ         BX, R9
+	VBROADCASTSS (DX), Y8
+	VFMADD231PS  Y8, Y7, Y1
+	VBROADCASTSS (DX)(SI*1), Y8
+	VFMADD231PS  Y8, Y7, Y2
+	VBROADCASTSS (DX)(SI*2), Y8
+	VFMADD231PS  Y8, Y7, Y3
+	VBROADCASTSS (R8), Y8
+	VFMADD231PS  Y8, Y7, Y4
+	VBROADCASTSS (R8)(SI*1), Y8
+	VFMADD231PS  Y8, Y7, Y5
+	VBROADCASTSS (R8)(SI*2), Y8
+	VFMADD231PS  Y8, Y7, Y6
+	ADDQ         DI, DX
+	ADDQ         DI, R8
+	SUBQ         $+1, R10
+	JGE          label10
+
+label11:
+	ADDQ       $+1, R10
+	MOVQ       AX, DX
+	VMASKMOVPS Y1, Y0, (DX)
+	ADDQ       BX, DX
+	VMASKMOVPS Y2, Y0, (DX)
+	ADDQ       BX, DX
+	VMASKMOVPS Y3, Y0, (DX)
+	ADDQ       BX, DX
+	VMASKMOVPS Y4, Y0, (DX)
+	ADDQ       BX, DX
+	VMASKMOVPS Y5, Y0, (DX)
+	ADDQ       BX, DX
+	VMASKMOVPS Y6, Y0, (DX)
+	ADDQ       BX, DX
+	ADDQ       $+32, CX
+	ADDQ       $+32, AX
+
+label9:
+	VZEROUPPER
+	RET
+
 // func gather4AVX2(dst []byte, src []byte, table []byte)
 // Requires: AVX
 TEXT ·gather4AVX2(SB), NOSPLIT, $0-72
@@ -7518,6 +8517,1137 @@ label11:
 	ADDQ    $+64, AX
 	ADDQ    $+64, CX
 	ADDQ    $+64, DX
+
+label9:
+	VZEROUPPER
+	RET
+
+// func mix0AVX512(c *float32, a *float32, b *float32, aRow int, aCol int, depth int, length int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·mix0AVX512(SB), NOSPLIT, $0-56
+	MOVQ c+0(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ length+48(FP), DX
+	MOVQ length+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ aRow+24(FP), SI
+	SHLQ $0x02, SI
+	MOVQ aCol+32(FP), SI
+	SHLQ $0x02, SI
+	SUBQ $+64, DX
+	JL   label2
+
+label1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   a+8(FP), DI
+	MOVQ   CX, R8
+	MOVQ   depth+40(FP), R9
+	SUBQ   $+1, R9
+	JL     label4
+
+label3:
+	VMOVUPS      (R8), Z4
+	VMOVUPS      64(R8), Z5
+	VMOVUPS      128(R8), Z6
+	VMOVUPS      192(R8), Z7
+	ADDQ         BX, R8
+	VBROADCASTSS (DI), Z8
+	VFMADD231PS  Z8, Z4, Z0
+	VFMADD231PS  Z8, Z5, Z1
+	VFMADD231PS  Z8, Z6, Z2
+	VFMADD231PS  Z8, Z7, Z3
+	ADDQ         SI, DI
+	SUBQ         $+1, R9
+	JGE          label3
+
+label4:
+	ADDQ    $+1, R9
+	MOVQ    AX, DI
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+	ADDQ    BX, DI
+	ADDQ    $+256, CX
+	ADDQ    $+256, AX
+	SUBQ    $+64, DX
+	JGE     label1
+
+label2:
+	ADDQ $+64, DX
+	SUBQ $+16, DX
+	JL   label6
+
+label5:
+	VXORPS Z0, Z0, Z0
+	MOVQ   a+8(FP), DI
+	MOVQ   CX, R8
+	MOVQ   depth+40(FP), R9
+	SUBQ   $+1, R9
+	JL     label8
+
+label7:
+	VMOVUPS      (R8), Z1
+	ADDQ         BX, R8
+	VBROADCASTSS (DI), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         SI, DI
+	SUBQ         $+1, R9
+	JGE          label7
+
+label8:
+	ADDQ    $+1, R9
+	MOVQ    AX, DI
+	VMOVUPS Z0, (DI)
+	ADDQ    BX, DI
+	ADDQ    $+64, CX
+	ADDQ    $+64, AX
+	SUBQ    $+16, DX
+	JGE     label5
+
+label6:
+	ADDQ   $+16, DX
+	TESTQ  DX, DX
+	JLE    label9
+	MOVQ   $-1, DI
+	BZHIQ  DX, DI, DI
+	KMOVW  DI, K1
+	VXORPS Z0, Z0, Z0
+	MOVQ   a+8(FP), DX
+	MOVQ   CX, DI
+	MOVQ   depth+40(FP), R8
+	SUBQ   $+1, R8
+	JL     label11
+
+label10:
+	VMOVUPS.Z    (DI), K1, Z1
+	ADDQ         BX, DI
+	VBROADCASTSS (DX), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         SI, DX
+	SUBQ         $+1, R8
+	JGE          label10
+
+label11:
+	ADDQ    $+1, R8
+	MOVQ    AX, DX
+	VMOVUPS Z0, K1, (DX)
+	ADDQ    BX, DX
+	ADDQ    $+64, CX
+	ADDQ    $+64, AX
+
+label9:
+	VZEROUPPER
+	RET
+
+// func mix1AVX512(c *float32, a *float32, b *float32, aRow int, aCol int, depth int, length int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·mix1AVX512(SB), NOSPLIT, $0-56
+	MOVQ c+0(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ length+48(FP), DX
+	MOVQ length+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ aRow+24(FP), SI
+	SHLQ $0x02, SI
+	MOVQ aCol+32(FP), DI
+	SHLQ $0x02, DI
+	SUBQ $+64, DX
+	JL   label2
+
+label1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   a+8(FP), R8
+	MOVQ   CX, R9
+	MOVQ   depth+40(FP), R10
+	SUBQ   $+1, R10
+	JL     label4
+
+label3:
+	VMOVUPS      (R9), Z8
+	VMOVUPS      64(R9), Z9
+	VMOVUPS      128(R9), Z10
+	VMOVUPS      192(R9), Z11
+	ADDQ         BX, R9
+	VBROADCASTSS (R8), Z12
+	VFMADD231PS  Z12, Z8, Z0
+	VFMADD231PS  Z12, Z9, Z1
+	VFMADD231PS  Z12, Z10, Z2
+	VFMADD231PS  Z12, Z11, Z3
+	VBROADCASTSS (R8)(SI*1), Z12
+	VFMADD231PS  Z12, Z8, Z4
+	VFMADD231PS  Z12, Z9, Z5
+	VFMADD231PS  Z12, Z10, Z6
+	VFMADD231PS  Z12, Z11, Z7
+	ADDQ         DI, R8
+	SUBQ         $+1, R10
+	JGE          label3
+
+label4:
+	ADDQ    $+1, R10
+	MOVQ    AX, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	VMOVUPS Z3, 192(R8)
+	ADDQ    BX, R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z5, 64(R8)
+	VMOVUPS Z6, 128(R8)
+	VMOVUPS Z7, 192(R8)
+	ADDQ    BX, R8
+	ADDQ    $+256, CX
+	ADDQ    $+256, AX
+	SUBQ    $+64, DX
+	JGE     label1
+
+label2:
+	ADDQ $+64, DX
+	SUBQ $+16, DX
+	JL   label6
+
+label5:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   a+8(FP), R8
+	MOVQ   CX, R9
+	MOVQ   depth+40(FP), R10
+	SUBQ   $+1, R10
+	JL     label8
+
+label7:
+	VMOVUPS      (R9), Z2
+	ADDQ         BX, R9
+	VBROADCASTSS (R8), Z3
+	VFMADD231PS  Z3, Z2, Z0
+	VBROADCASTSS (R8)(SI*1), Z3
+	VFMADD231PS  Z3, Z2, Z1
+	ADDQ         DI, R8
+	SUBQ         $+1, R10
+	JGE          label7
+
+label8:
+	ADDQ    $+1, R10
+	MOVQ    AX, R8
+	VMOVUPS Z0, (R8)
+	ADDQ    BX, R8
+	VMOVUPS Z1, (R8)
+	ADDQ    BX, R8
+	ADDQ    $+64, CX
+	ADDQ    $+64, AX
+	SUBQ    $+16, DX
+	JGE     label5
+
+label6:
+	ADDQ   $+16, DX
+	TESTQ  DX, DX
+	JLE    label9
+	MOVQ   $-1, R8
+	BZHIQ  DX, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   a+8(FP), DX
+	MOVQ   CX, R8
+	MOVQ   depth+40(FP), R9
+	SUBQ   $+1, R9
+	JL     label11
+
+label10:
+	VMOVUPS.Z    (R8), K1, Z2
+	ADDQ         BX, R8
+	VBROADCASTSS (DX), Z3
+	VFMADD231PS  Z3, Z2, Z0
+	VBROADCASTSS (DX)(SI*1), Z3
+	VFMADD231PS  Z3, Z2, Z1
+	ADDQ         DI, DX
+	SUBQ         $+1, R9
+	JGE          label10
+
+label11:
+	ADDQ    $+1, R9
+	MOVQ    AX, DX
+	VMOVUPS Z0, K1, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Z1, K1, (DX)
+	ADDQ    BX, DX
+	ADDQ    $+64, CX
+	ADDQ    $+64, AX
+
+label9:
+	VZEROUPPER
+	RET
+
+// func mix2AVX512(c *float32, a *float32, b *float32, aRow int, aCol int, depth int, length int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·mix2AVX512(SB), NOSPLIT, $0-56
+	MOVQ c+0(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ length+48(FP), DX
+	MOVQ length+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ aRow+24(FP), SI
+	SHLQ $0x02, SI
+	MOVQ aCol+32(FP), DI
+	SHLQ $0x02, DI
+	SUBQ $+64, DX
+	JL   label2
+
+label1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ   a+8(FP), R8
+	MOVQ   CX, R9
+	MOVQ   depth+40(FP), R10
+	SUBQ   $+1, R10
+	JL     label4
+
+label3:
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VMOVUPS      128(R9), Z14
+	VMOVUPS      192(R9), Z15
+	ADDQ         BX, R9
+	VBROADCASTSS (R8), Z16
+	VFMADD231PS  Z16, Z12, Z0
+	VFMADD231PS  Z16, Z13, Z1
+	VFMADD231PS  Z16, Z14, Z2
+	VFMADD231PS  Z16, Z15, Z3
+	VBROADCASTSS (R8)(SI*1), Z16
+	VFMADD231PS  Z16, Z12, Z4
+	VFMADD231PS  Z16, Z13, Z5
+	VFMADD231PS  Z16, Z14, Z6
+	VFMADD231PS  Z16, Z15, Z7
+	VBROADCASTSS (R8)(SI*2), Z16
+	VFMADD231PS  Z16, Z12, Z8
+	VFMADD231PS  Z16, Z13, Z9
+	VFMADD231PS  Z16, Z14, Z10
+	VFMADD231PS  Z16, Z15, Z11
+	ADDQ         DI, R8
+	SUBQ         $+1, R10
+	JGE          label3
+
+label4:
+	ADDQ    $+1, R10
+	MOVQ    AX, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	VMOVUPS Z3, 192(R8)
+	ADDQ    BX, R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z5, 64(R8)
+	VMOVUPS Z6, 128(R8)
+	VMOVUPS Z7, 192(R8)
+	ADDQ    BX, R8
+	VMOVUPS Z8, (R8)
+	VMOVUPS Z9, 64(R8)
+	VMOVUPS Z10, 128(R8)
+	VMOVUPS Z11, 192(R8)
+	ADDQ    BX, R8
+	ADDQ    $+256, CX
+	ADDQ    $+256, AX
+	SUBQ    $+64, DX
+	JGE     label1
+
+label2:
+	ADDQ $+64, DX
+	SUBQ $+16, DX
+	JL   label6
+
+label5:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   a+8(FP), R8
+	MOVQ   CX, R9
+	MOVQ   depth+40(FP), R10
+	SUBQ   $+1, R10
+	JL     label8
+
+label7:
+	VMOVUPS      (R9), Z3
+	ADDQ         BX, R9
+	VBROADCASTSS (R8), Z4
+	VFMADD231PS  Z4, Z3, Z0
+	VBROADCASTSS (R8)(SI*1), Z4
+	VFMADD231PS  Z4, Z3, Z1
+	VBROADCASTSS (R8)(SI*2), Z4
+	VFMADD231PS  Z4, Z3, Z2
+	ADDQ         DI, R8
+	SUBQ         $+1, R10
+	JGE          label7
+
+label8:
+	ADDQ    $+1, R10
+	MOVQ    AX, R8
+	VMOVUPS Z0, (R8)
+	ADDQ    BX, R8
+	VMOVUPS Z1, (R8)
+	ADDQ    BX, R8
+	VMOVUPS Z2, (R8)
+	ADDQ    BX, R8
+	ADDQ    $+64, CX
+	ADDQ    $+64, AX
+	SUBQ    $+16, DX
+	JGE     label5
+
+label6:
+	ADDQ   $+16, DX
+	TESTQ  DX, DX
+	JLE    label9
+	MOVQ   $-1, R8
+	BZHIQ  DX, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   a+8(FP), DX
+	MOVQ   CX, R8
+	MOVQ   depth+40(FP), R9
+	SUBQ   $+1, R9
+	JL     label11
+
+label10:
+	VMOVUPS.Z    (R8), K1, Z3
+	ADDQ         BX, R8
+	VBROADCASTSS (DX), Z4
+	VFMADD231PS  Z4, Z3, Z0
+	VBROADCASTSS (DX)(SI*1), Z4
+	VFMADD231PS  Z4, Z3, Z1
+	VBROADCASTSS (DX)(SI*2), Z4
+	VFMADD231PS  Z4, Z3, Z2
+	ADDQ         DI, DX
+	SUBQ         $+1, R9
+	JGE          label10
+
+label11:
+	ADDQ    $+1, R9
+	MOVQ    AX, DX
+	VMOVUPS Z0, K1, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Z1, K1, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Z2, K1, (DX)
+	ADDQ    BX, DX
+	ADDQ    $+64, CX
+	ADDQ    $+64, AX
+
+label9:
+	VZEROUPPER
+	RET
+
+// func mix3AVX512(c *float32, a *float32, b *float32, aRow int, aCol int, depth int, length int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·mix3AVX512(SB), NOSPLIT, $0-56
+	MOVQ c+0(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ length+48(FP), DX
+	MOVQ length+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ aRow+24(FP), SI
+	SHLQ $0x02, SI
+	MOVQ aCol+32(FP), DI
+	SHLQ $0x02, DI
+	SUBQ $+64, DX
+	JL   label2
+
+label1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	MOVQ   a+8(FP), R8
+	MOVQ   R8, R9
+	ADDQ   SI, R9
+	ADDQ   SI, R9
+	ADDQ   SI, R9
+	MOVQ   CX, R10
+	MOVQ   depth+40(FP), R11
+	SUBQ   $+1, R11
+	JL     label4
+
+label3:
+	VMOVUPS      (R10), Z16
+	VMOVUPS      64(R10), Z17
+	VMOVUPS      128(R10), Z18
+	VMOVUPS      192(R10), Z19
+	ADDQ         BX, R10
+	VBROADCASTSS (R8), Z20
+	VFMADD231PS  Z20, Z16, Z0
+	VFMADD231PS  Z20, Z17, Z1
+	VFMADD231PS  Z20, Z18, Z2
+	VFMADD231PS  Z20, Z19, Z3
+	VBROADCASTSS (R8)(SI*1), Z20
+	VFMADD231PS  Z20, Z16, Z4
+	VFMADD231PS  Z20, Z17, Z5
+	VFMADD231PS  Z20, Z18, Z6
+	VFMADD231PS  Z20, Z19, Z7
+	VBROADCASTSS (R8)(SI*2), Z20
+	VFMADD231PS  Z20, Z16, Z8
+	VFMADD231PS  Z20, Z17, Z9
+	VFMADD231PS  Z20, Z18, Z10
+	VFMADD231PS  Z20, Z19, Z11
+	VBROADCASTSS (R9), Z20
+	VFMADD231PS  Z20, Z16, Z12
+	VFMADD231PS  Z20, Z17, Z13
+	VFMADD231PS  Z20, Z18, Z14
+	VFMADD231PS  Z20, Z19, Z15
+	ADDQ         DI, R8
+	ADDQ         DI, R9
+	SUBQ         $+1, R11
+	JGE          label3
+
+label4:
+	ADDQ    $+1, R11
+	MOVQ    AX, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	VMOVUPS Z3, 192(R8)
+	ADDQ    BX, R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z5, 64(R8)
+	VMOVUPS Z6, 128(R8)
+	VMOVUPS Z7, 192(R8)
+	ADDQ    BX, R8
+	VMOVUPS Z8, (R8)
+	VMOVUPS Z9, 64(R8)
+	VMOVUPS Z10, 128(R8)
+	VMOVUPS Z11, 192(R8)
+	ADDQ    BX, R8
+	VMOVUPS Z12, (R8)
+	VMOVUPS Z13, 64(R8)
+	VMOVUPS Z14, 128(R8)
+	VMOVUPS Z15, 192(R8)
+	ADDQ    BX, R8
+	ADDQ    $+256, CX
+	ADDQ    $+256, AX
+	SUBQ    $+64, DX
+	JGE     label1
+
+label2:
+	ADDQ $+64, DX
+	SUBQ $+16, DX
+	JL   label6
+
+label5:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   a+8(FP), R8
+	MOVQ   R8, R9
+	ADDQ   SI, R9
+	ADDQ   SI, R9
+	ADDQ   SI, R9
+	MOVQ   CX, R10
+	MOVQ   depth+40(FP), R11
+	SUBQ   $+1, R11
+	JL     label8
+
+label7:
+	VMOVUPS      (R10), Z4
+	ADDQ         BX, R10
+	VBROADCASTSS (R8), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VBROADCASTSS (R8)(SI*1), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VBROADCASTSS (R8)(SI*2), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VBROADCASTSS (R9), Z5
+	VFMADD231PS  Z5, Z4, Z3
+	ADDQ         DI, R8
+	ADDQ         DI, R9
+	SUBQ         $+1, R11
+	JGE          label7
+
+label8:
+	ADDQ    $+1, R11
+	MOVQ    AX, R8
+	VMOVUPS Z0, (R8)
+	ADDQ    BX, R8
+	VMOVUPS Z1, (R8)
+	ADDQ    BX, R8
+	VMOVUPS Z2, (R8)
+	ADDQ    BX, R8
+	VMOVUPS Z3, (R8)
+	ADDQ    BX, R8
+	ADDQ    $+64, CX
+	ADDQ    $+64, AX
+	SUBQ    $+16, DX
+	JGE     label5
+
+label6:
+	ADDQ   $+16, DX
+	TESTQ  DX, DX
+	JLE    label9
+	MOVQ   $-1, R8
+	BZHIQ  DX, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   a+8(FP), DX
+	MOVQ   DX, R8
+	ADDQ   SI, R8
+	ADDQ   SI, R8
+	ADDQ   SI, R8
+	MOVQ   CX, R9
+	MOVQ   depth+40(FP), R10
+	SUBQ   $+1, R10
+	JL     label11
+
+label10:
+	VMOVUPS.Z    (R9), K1, Z4
+	ADDQ         BX, R9
+	VBROADCASTSS (DX), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VBROADCASTSS (DX)(SI*1), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VBROADCASTSS (DX)(SI*2), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VBROADCASTSS (R8), Z5
+	VFMADD231PS  Z5, Z4, Z3
+	ADDQ         DI, DX
+	ADDQ         DI, R8
+	SUBQ         $+1, R10
+	JGE          label10
+
+label11:
+	ADDQ    $+1, R10
+	MOVQ    AX, DX
+	VMOVUPS Z0, K1, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Z1, K1, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Z2, K1, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Z3, K1, (DX)
+	ADDQ    BX, DX
+	ADDQ    $+64, CX
+	ADDQ    $+64, AX
+
+label9:
+	VZEROUPPER
+	RET
+
+// func mix4AVX512(c *float32, a *float32, b *float32, aRow int, aCol int, depth int, length int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·mix4AVX512(SB), NOSPLIT, $0-56
+	MOVQ c+0(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ length+48(FP), DX
+	MOVQ length+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ aRow+24(FP), SI
+	SHLQ $0x02, SI
+	MOVQ aCol+32(FP), DI
+	SHLQ $0x02, DI
+	SUBQ $+64, DX
+	JL   label2
+
+label1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	MOVQ   a+8(FP), R8
+	MOVQ   R8, R9
+	ADDQ   SI, R9
+	ADDQ   SI, R9
+	ADDQ   SI, R9
+	MOVQ   CX, R10
+	MOVQ   depth+40(FP), R11
+	SUBQ   $+1, R11
+	JL     label4
+
+label3:
+	VMOVUPS      (R10), Z20
+	VMOVUPS      64(R10), Z21
+	VMOVUPS      128(R10), Z22
+	VMOVUPS      192(R10), Z23
+	ADDQ         BX, R10
+	VBROADCASTSS (R8), Z24
+	VFMADD231PS  Z24, Z20, Z0
+	VFMADD231PS  Z24, Z21, Z1
+	VFMADD231PS  Z24, Z22, Z2
+	VFMADD231PS  Z24, Z23, Z3
+	VBROADCASTSS (R8)(SI*1), Z24
+	VFMADD231PS  Z24, Z20, Z4
+	VFMADD231PS  Z24, Z21, Z5
+	VFMADD231PS  Z24, Z22, Z6
+	VFMADD231PS  Z24, Z23, Z7
+	VBROADCASTSS (R8)(SI*2), Z24
+	VFMADD231PS  Z24, Z20, Z8
+	VFMADD231PS  Z24, Z21, Z9
+	VFMADD231PS  Z24, Z22, Z10
+	VFMADD231PS  Z24, Z23, Z11
+	VBROADCASTSS (R9), Z24
+	VFMADD231PS  Z24, Z20, Z12
+	VFMADD231PS  Z24, Z21, Z13
+	VFMADD231PS  Z24, Z22, Z14
+	VFMADD231PS  Z24, Z23, Z15
+	VBROADCASTSS (R9)(SI*1), Z24
+	VFMADD231PS  Z24, Z20, Z16
+	VFMADD231PS  Z24, Z21, Z17
+	VFMADD231PS  Z24, Z22, Z18
+	VFMADD231PS  Z24, Z23, Z19
+	ADDQ         DI, R8
+	ADDQ         DI, R9
+	SUBQ         $+1, R11
+	JGE          label3
+
+label4:
+	ADDQ    $+1, R11
+	MOVQ    AX, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	VMOVUPS Z3, 192(R8)
+	ADDQ    BX, R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z5, 64(R8)
+	VMOVUPS Z6, 128(R8)
+	VMOVUPS Z7, 192(R8)
+	ADDQ    BX, R8
+	VMOVUPS Z8, (R8)
+	VMOVUPS Z9, 64(R8)
+	VMOVUPS Z10, 128(R8)
+	VMOVUPS Z11, 192(R8)
+	ADDQ    BX, R8
+	VMOVUPS Z12, (R8)
+	VMOVUPS Z13, 64(R8)
+	VMOVUPS Z14, 128(R8)
+	VMOVUPS Z15, 192(R8)
+	ADDQ    BX, R8
+	VMOVUPS Z16, (R8)
+	VMOVUPS Z17, 64(R8)
+	VMOVUPS Z18, 128(R8)
+	VMOVUPS Z19, 192(R8)
+	ADDQ    BX, R8
+	ADDQ    $+256, CX
+	ADDQ    $+256, AX
+	SUBQ    $+64, DX
+	JGE     label1
+
+label2:
+	ADDQ $+64, DX
+	SUBQ $+16, DX
+	JL   label6
+
+label5:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   a+8(FP), R8
+	MOVQ   R8, R9
+	ADDQ   SI, R9
+	ADDQ   SI, R9
+	ADDQ   SI, R9
+	MOVQ   CX, R10
+	MOVQ   depth+40(FP), R11
+	SUBQ   $+1, R11
+	JL     label8
+
+label7:
+	VMOVUPS      (R10), Z5
+	ADDQ         BX, R10
+	VBROADCASTSS (R8), Z6
+	VFMADD231PS  Z6, Z5, Z0
+	VBROADCASTSS (R8)(SI*1), Z6
+	VFMADD231PS  Z6, Z5, Z1
+	VBROADCASTSS (R8)(SI*2), Z6
+	VFMADD231PS  Z6, Z5, Z2
+	VBROADCASTSS (R9), Z6
+	VFMADD231PS  Z6, Z5, Z3
+	VBROADCASTSS (R9)(SI*1), Z6
+	VFMADD231PS  Z6, Z5, Z4
+	ADDQ         DI, R8
+	ADDQ         DI, R9
+	SUBQ         $+1, R11
+	JGE          label7
+
+label8:
+	ADDQ    $+1, R11
+	MOVQ    AX, R8
+	VMOVUPS Z0, (R8)
+	ADDQ    BX, R8
+	VMOVUPS Z1, (R8)
+	ADDQ    BX, R8
+	VMOVUPS Z2, (R8)
+	ADDQ    BX, R8
+	VMOVUPS Z3, (R8)
+	ADDQ    BX, R8
+	VMOVUPS Z4, (R8)
+	ADDQ    BX, R8
+	ADDQ    $+64, CX
+	ADDQ    $+64, AX
+	SUBQ    $+16, DX
+	JGE     label5
+
+label6:
+	ADDQ   $+16, DX
+	TESTQ  DX, DX
+	JLE    label9
+	MOVQ   $-1, R8
+	BZHIQ  DX, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   a+8(FP), DX
+	MOVQ   DX, R8
+	ADDQ   SI, R8
+	ADDQ   SI, R8
+	ADDQ   SI, R8
+	MOVQ   CX, R9
+	MOVQ   depth+40(FP), R10
+	SUBQ   $+1, R10
+	JL     label11
+
+label10:
+	VMOVUPS.Z    (R9), K1, Z5
+	ADDQ         BX, R9
+	VBROADCASTSS (DX), Z6
+	VFMADD231PS  Z6, Z5, Z0
+	VBROADCASTSS (DX)(SI*1), Z6
+	VFMADD231PS  Z6, Z5, Z1
+	VBROADCASTSS (DX)(SI*2), Z6
+	VFMADD231PS  Z6, Z5, Z2
+	VBROADCASTSS (R8), Z6
+	VFMADD231PS  Z6, Z5, Z3
+	VBROADCASTSS (R8)(SI*1), Z6
+	VFMADD231PS  Z6, Z5, Z4
+	ADDQ         DI, DX
+	ADDQ         DI, R8
+	SUBQ         $+1, R10
+	JGE          label10
+
+label11:
+	ADDQ    $+1, R10
+	MOVQ    AX, DX
+	VMOVUPS Z0, K1, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Z1, K1, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Z2, K1, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Z3, K1, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Z4, K1, (DX)
+	ADDQ    BX, DX
+	ADDQ    $+64, CX
+	ADDQ    $+64, AX
+
+label9:
+	VZEROUPPER
+	RET
+
+// func mix5AVX512(c *float32, a *float32, b *float32, aRow int, aCol int, depth int, length int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·mix5AVX512(SB), NOSPLIT, $0-56
+	MOVQ c+0(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ length+48(FP), DX
+	MOVQ length+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ aRow+24(FP), SI
+	SHLQ $0x02, SI
+	MOVQ aCol+32(FP), DI
+	SHLQ $0x02, DI
+	SUBQ $+64, DX
+	JL   label2
+
+label1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ   a+8(FP), R8
+	MOVQ   R8, R9
+	ADDQ   SI, R9
+	ADDQ   SI, R9
+	ADDQ   SI, R9
+	MOVQ   CX, R10
+	MOVQ   depth+40(FP), R11
+	SUBQ   $+1, R11
+	JL     label4
+
+label3:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Z25
+	VMOVUPS      128(R10), Z26
+	VMOVUPS      192(R10), Z27
+	ADDQ         BX, R10
+	VBROADCASTSS (R8), Z28
+	VFMADD231PS  Z28, Z24, Z0
+	VFMADD231PS  Z28, Z25, Z1
+	VFMADD231PS  Z28, Z26, Z2
+	VFMADD231PS  Z28, Z27, Z3
+	VBROADCASTSS (R8)(SI*1), Z28
+	VFMADD231PS  Z28, Z24, Z4
+	VFMADD231PS  Z28, Z25, Z5
+	VFMADD231PS  Z28, Z26, Z6
+	VFMADD231PS  Z28, Z27, Z7
+	VBROADCASTSS (R8)(SI*2), Z28
+	VFMADD231PS  Z28, Z24, Z8
+	VFMADD231PS  Z28, Z25, Z9
+	VFMADD231PS  Z28, Z26, Z10
+	VFMADD231PS  Z28, Z27, Z11
+	VBROADCASTSS (R9), Z28
+	VFMADD231PS  Z28, Z24, Z12
+	VFMADD231PS  Z28, Z25, Z13
+	VFMADD231PS  Z28, Z26, Z14
+	VFMADD231PS  Z28, Z27, Z15
+	VBROADCASTSS (R9)(SI*1), Z28
+	VFMADD231PS  Z28, Z24, Z16
+	VFMADD231PS  Z28, Z25, Z17
+	VFMADD231PS  Z28, Z26, Z18
+	VFMADD231PS  Z28, Z27, Z19
+	VBROADCASTSS (R9)(SI*2), Z28
+	VFMADD231PS  Z28, Z24, Z20
+	VFMADD231PS  Z28, Z25, Z21
+	VFMADD231PS  Z28, Z26, Z22
+	VFMADD231PS  Z28, Z27, Z23
+	ADDQ         DI, R8
+	ADDQ         DI, R9
+	SUBQ         $+1, R11
+	JGE          label3
+
+label4:
+	ADDQ    $+1, R11
+	MOVQ    AX, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	VMOVUPS Z3, 192(R8)
+	ADDQ    BX, R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z5, 64(R8)
+	VMOVUPS Z6, 128(R8)
+	VMOVUPS Z7, 192(R8)
+	ADDQ    BX, R8
+	VMOVUPS Z8, (R8)
+	VMOVUPS Z9, 64(R8)
+	VMOVUPS Z10, 128(R8)
+	VMOVUPS Z11, 192(R8)
+	ADDQ    BX, R8
+	VMOVUPS Z12, (R8)
+	VMOVUPS Z13, 64(R8)
+	VMOVUPS Z14, 128(R8)
+	VMOVUPS Z15, 192(R8)
+	ADDQ    BX, R8
+	VMOVUPS Z16, (R8)
+	VMOVUPS Z17, 64(R8)
+	VMOVUPS Z18, 128(R8)
+	VMOVUPS Z19, 192(R8)
+	ADDQ    BX, R8
+	VMOVUPS Z20, (R8)
+	VMOVUPS Z21, 64(R8)
+	VMOVUPS Z22, 128(R8)
+	VMOVUPS Z23, 192(R8)
+	ADDQ    BX, R8
+	ADDQ    $+256, CX
+	ADDQ    $+256, AX
+	SUBQ    $+64, DX
+	JGE     label1
+
+label2:
+	ADDQ $+64, DX
+	SUBQ $+16, DX
+	JL   label6
+
+label5:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   a+8(FP), R8
+	MOVQ   R8, R9
+	ADDQ   SI, R9
+	ADDQ   SI, R9
+	ADDQ   SI, R9
+	MOVQ   CX, R10
+	MOVQ   depth+40(FP), R11
+	SUBQ   $+1, R11
+	JL     label8
+
+label7:
+	VMOVUPS      (R10), Z6
+	ADDQ         BX, R10
+	VBROADCASTSS (R8), Z7
+	VFMADD231PS  Z7, Z6, Z0
+	VBROADCASTSS (R8)(SI*1), Z7
+	VFMADD231PS  Z7, Z6, Z1
+	VBROADCASTSS (R8)(SI*2), Z7
+	VFMADD231PS  Z7, Z6, Z2
+	VBROADCASTSS (R9), Z7
+	VFMADD231PS  Z7, Z6, Z3
+	VBROADCASTSS (R9)(SI*1), Z7
+	VFMADD231PS  Z7, Z6, Z4
+	VBROADCASTSS (R9)(SI*2), Z7
+	VFMADD231PS  Z7, Z6, Z5
+	ADDQ         DI, R8
+	ADDQ         DI, R9
+	SUBQ         $+1, R11
+	JGE          label7
+
+label8:
+	ADDQ    $+1, R11
+	MOVQ    AX, R8
+	VMOVUPS Z0, (R8)
+	ADDQ    BX, R8
+	VMOVUPS Z1, (R8)
+	ADDQ    BX, R8
+	VMOVUPS Z2, (R8)
+	ADDQ    BX, R8
+	VMOVUPS Z3, (R8)
+	ADDQ    BX, R8
+	VMOVUPS Z4, (R8)
+	ADDQ    BX, R8
+	VMOVUPS Z5, (R8)
+	ADDQ    BX, R8
+	ADDQ    $+64, CX
+	ADDQ    $+64, AX
+	SUBQ    $+16, DX
+	JGE     label5
+
+label6:
+	ADDQ   $+16, DX
+	TESTQ  DX, DX
+	JLE    label9
+	MOVQ   $-1, R8
+	BZHIQ  DX, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   a+8(FP), DX
+	MOVQ   DX, R8
+	ADDQ   SI, R8
+	ADDQ   SI, R8
+	ADDQ   SI, R8
+	MOVQ   CX, R9
+	MOVQ   depth+40(FP), R10
+	SUBQ   $+1, R10
+	JL     label11
+
+label10:
+	VMOVUPS.Z    (R9), K1, Z6
+	ADDQ         BX, R9
+	VBROADCASTSS (DX), Z7
+	VFMADD231PS  Z7, Z6, Z0
+	VBROADCASTSS (DX)(SI*1), Z7
+	VFMADD231PS  Z7, Z6, Z1
+	VBROADCASTSS (DX)(SI*2), Z7
+	VFMADD231PS  Z7, Z6, Z2
+	VBROADCASTSS (R8), Z7
+	VFMADD231PS  Z7, Z6, Z3
+	VBROADCASTSS (R8)(SI*1), Z7
+	VFMADD231PS  Z7, Z6, Z4
+	VBROADCASTSS (R8)(SI*2), Z7
+	VFMADD231PS  Z7, Z6, Z5
+	ADDQ         DI, DX
+	ADDQ         DI, R8
+	SUBQ         $+1, R10
+	JGE          label10
+
+label11:
+	ADDQ    $+1, R10
+	MOVQ    AX, DX
+	VMOVUPS Z0, K1, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Z1, K1, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Z2, K1, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Z3, K1, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Z4, K1, (DX)
+	ADDQ    BX, DX
+	VMOVUPS Z5, K1, (DX)
+	ADDQ    BX, DX
+	ADDQ    $+64, CX
+	ADDQ    $+64, AX
 
 label9:
 	VZEROUPPER

@@ -56,7 +56,15 @@ var neon = instructionSet{
 		dots6NEON,
 		dots7NEON,
 	},
-	mulSum:         mulSumNEON,
+	mulSum: mulSumNEON,
+	mix: []func(c, a, b *float32, aRow, aCol, depth, length int){
+		mix0NEON,
+		mix1NEON,
+		mix2NEON,
+		mix3NEON,
+		mix4NEON,
+		mix5NEON,
+	},
 	gather4:        gather4NEON,
 	gatherSquare4:  gatherSquare4NEON,
 	twiddle2:       twiddle2NEON,
@@ -207,6 +215,24 @@ func dots7NEON(c, a, b *float32, cRow, aRow, bRow, depth, blocks int)
 
 //go:noescape
 func mulSumNEON(dst, a, b []float32, aStride, bStride, count int)
+
+//go:noescape
+func mix0NEON(c, a, b *float32, aRow, aCol, depth, length int)
+
+//go:noescape
+func mix1NEON(c, a, b *float32, aRow, aCol, depth, length int)
+
+//go:noescape
+func mix2NEON(c, a, b *float32, aRow, aCol, depth, length int)
+
+//go:noescape
+func mix3NEON(c, a, b *float32, aRow, aCol, depth, length int)
+
+//go:noescape
+func mix4NEON(c, a, b *float32, aRow, aCol, depth, length int)
+
+//go:noescape
+func mix5NEON(c, a, b *float32, aRow, aCol, depth, length int)
 
 //go:noescape
 func gather4NEON(dst, src []Complex, table []butterfly)

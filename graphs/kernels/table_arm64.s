@@ -7662,6 +7662,1458 @@ label22:
 	FMOVS F0, 0(R0)
 	B label23
 
+// func mix0NEON(c, a, b *float32, aRow, aCol, depth, length int)
+TEXT ·mix0NEON(SB), NOSPLIT, $0-56
+	MOVD c+0(FP), R0
+	MOVD b+16(FP), R1
+	MOVD length+48(FP), R2
+	MOVD length+48(FP), R3
+	LSL $2, R3, R3
+	MOVD aRow+24(FP), R4
+	LSL $2, R4, R4
+	MOVD aCol+32(FP), R4
+	LSL $2, R4, R4
+	SUBS $16, R2
+	BLT label2
+label1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD a+8(FP), R5
+	MOVD R5, R5
+	MOVD R1, R6
+	MOVD depth+40(FP), R7
+	SUBS $1, R7
+	BLT label4
+label3:
+	FMOVQ 0(R6), F4
+	FMOVQ 16(R6), F5
+	FMOVQ 32(R6), F6
+	FMOVQ 48(R6), F7
+	ADD R3, R6
+	VLD1R (R5), [V8.S4]
+	VFMLA V4.S4, V8.S4, V0.S4
+	VFMLA V5.S4, V8.S4, V1.S4
+	VFMLA V6.S4, V8.S4, V2.S4
+	VFMLA V7.S4, V8.S4, V3.S4
+	ADD R4, R5
+	SUBS $1, R7
+	BGE label3
+label4:
+	ADD $1, R7
+	MOVD R0, R5
+	FMOVQ F0, 0(R5)
+	FMOVQ F1, 16(R5)
+	FMOVQ F2, 32(R5)
+	FMOVQ F3, 48(R5)
+	ADD R3, R5
+	ADD $64, R1
+	ADD $64, R0
+	SUBS $16, R2
+	BGE label1
+label2:
+	ADD $16, R2
+	SUBS $4, R2
+	BLT label6
+label5:
+	VMOVI $0, V0.B16
+	MOVD a+8(FP), R5
+	MOVD R5, R5
+	MOVD R1, R6
+	MOVD depth+40(FP), R7
+	SUBS $1, R7
+	BLT label8
+label7:
+	FMOVQ 0(R6), F1
+	ADD R3, R6
+	VLD1R (R5), [V2.S4]
+	VFMLA V1.S4, V2.S4, V0.S4
+	ADD R4, R5
+	SUBS $1, R7
+	BGE label7
+label8:
+	ADD $1, R7
+	MOVD R0, R5
+	FMOVQ F0, 0(R5)
+	ADD R3, R5
+	ADD $16, R1
+	ADD $16, R0
+	SUBS $4, R2
+	BGE label5
+label6:
+	ADD $4, R2
+	CMP $0, R2
+	BLE label9
+	MOVD R2, R2
+	VMOVI $0, V0.B16
+	MOVD a+8(FP), R5
+	MOVD R5, R5
+	MOVD R1, R6
+	MOVD depth+40(FP), R7
+	SUBS $1, R7
+	BLT label11
+label10:
+	TBZ $2, R2, label12
+	FMOVQ 0(R6), F1
+label14:
+	ADD R3, R6
+	VLD1R (R5), [V2.S4]
+	VFMLA V1.S4, V2.S4, V0.S4
+	ADD R4, R5
+	SUBS $1, R7
+	BGE label10
+label11:
+	ADD $1, R7
+	MOVD R0, R4
+	TBZ $2, R2, label15
+	FMOVQ F0, 0(R4)
+label17:
+	ADD R3, R4
+	ADD $16, R1
+	ADD $16, R0
+label9:
+	RET
+label12:
+	TBZ $1, R2, label13
+	FMOVD 0(R6), F1
+	TBZ $0, R2, label14
+	ADD $8, R6, R17
+	VLD1 (R17), V1.S[2]
+	B label14
+label13:
+	VMOVI $0, V1.B16
+	TBZ $0, R2, label14
+	FMOVS 0(R6), F1
+	B label14
+label15:
+	TBZ $1, R2, label16
+	FMOVD F0, 0(R4)
+	TBZ $0, R2, label17
+	ADD $8, R4, R17
+	VST1 V0.S[2], (R17)
+	B label17
+label16:
+	TBZ $0, R2, label17
+	FMOVS F0, 0(R4)
+	B label17
+
+// func mix1NEON(c, a, b *float32, aRow, aCol, depth, length int)
+TEXT ·mix1NEON(SB), NOSPLIT, $0-56
+	MOVD c+0(FP), R0
+	MOVD b+16(FP), R1
+	MOVD length+48(FP), R2
+	MOVD length+48(FP), R3
+	LSL $2, R3, R3
+	MOVD aRow+24(FP), R4
+	LSL $2, R4, R4
+	MOVD aCol+32(FP), R5
+	LSL $2, R5, R5
+	SUBS $16, R2
+	BLT label2
+label1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD a+8(FP), R6
+	MOVD R6, R6
+	MOVD R1, R7
+	MOVD depth+40(FP), R8
+	SUBS $1, R8
+	BLT label4
+label3:
+	FMOVQ 0(R7), F8
+	FMOVQ 16(R7), F9
+	FMOVQ 32(R7), F10
+	FMOVQ 48(R7), F11
+	ADD R3, R7
+	VLD1R (R6), [V12.S4]
+	VFMLA V8.S4, V12.S4, V0.S4
+	VFMLA V9.S4, V12.S4, V1.S4
+	VFMLA V10.S4, V12.S4, V2.S4
+	VFMLA V11.S4, V12.S4, V3.S4
+	ADD R4<<0, R6, R17
+	VLD1R (R17), [V12.S4]
+	VFMLA V8.S4, V12.S4, V4.S4
+	VFMLA V9.S4, V12.S4, V5.S4
+	VFMLA V10.S4, V12.S4, V6.S4
+	VFMLA V11.S4, V12.S4, V7.S4
+	ADD R5, R6
+	SUBS $1, R8
+	BGE label3
+label4:
+	ADD $1, R8
+	MOVD R0, R6
+	FMOVQ F0, 0(R6)
+	FMOVQ F1, 16(R6)
+	FMOVQ F2, 32(R6)
+	FMOVQ F3, 48(R6)
+	ADD R3, R6
+	FMOVQ F4, 0(R6)
+	FMOVQ F5, 16(R6)
+	FMOVQ F6, 32(R6)
+	FMOVQ F7, 48(R6)
+	ADD R3, R6
+	ADD $64, R1
+	ADD $64, R0
+	SUBS $16, R2
+	BGE label1
+label2:
+	ADD $16, R2
+	SUBS $4, R2
+	BLT label6
+label5:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD a+8(FP), R6
+	MOVD R6, R6
+	MOVD R1, R7
+	MOVD depth+40(FP), R8
+	SUBS $1, R8
+	BLT label8
+label7:
+	FMOVQ 0(R7), F2
+	ADD R3, R7
+	VLD1R (R6), [V3.S4]
+	VFMLA V2.S4, V3.S4, V0.S4
+	ADD R4<<0, R6, R17
+	VLD1R (R17), [V3.S4]
+	VFMLA V2.S4, V3.S4, V1.S4
+	ADD R5, R6
+	SUBS $1, R8
+	BGE label7
+label8:
+	ADD $1, R8
+	MOVD R0, R6
+	FMOVQ F0, 0(R6)
+	ADD R3, R6
+	FMOVQ F1, 0(R6)
+	ADD R3, R6
+	ADD $16, R1
+	ADD $16, R0
+	SUBS $4, R2
+	BGE label5
+label6:
+	ADD $4, R2
+	CMP $0, R2
+	BLE label9
+	MOVD R2, R2
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD a+8(FP), R6
+	MOVD R6, R6
+	MOVD R1, R7
+	MOVD depth+40(FP), R8
+	SUBS $1, R8
+	BLT label11
+label10:
+	TBZ $2, R2, label12
+	FMOVQ 0(R7), F2
+label14:
+	ADD R3, R7
+	VLD1R (R6), [V3.S4]
+	VFMLA V2.S4, V3.S4, V0.S4
+	ADD R4<<0, R6, R17
+	VLD1R (R17), [V3.S4]
+	VFMLA V2.S4, V3.S4, V1.S4
+	ADD R5, R6
+	SUBS $1, R8
+	BGE label10
+label11:
+	ADD $1, R8
+	MOVD R0, R4
+	TBZ $2, R2, label15
+	FMOVQ F0, 0(R4)
+label17:
+	ADD R3, R4
+	TBZ $2, R2, label18
+	FMOVQ F1, 0(R4)
+label20:
+	ADD R3, R4
+	ADD $16, R1
+	ADD $16, R0
+label9:
+	RET
+label12:
+	TBZ $1, R2, label13
+	FMOVD 0(R7), F2
+	TBZ $0, R2, label14
+	ADD $8, R7, R17
+	VLD1 (R17), V2.S[2]
+	B label14
+label13:
+	VMOVI $0, V2.B16
+	TBZ $0, R2, label14
+	FMOVS 0(R7), F2
+	B label14
+label15:
+	TBZ $1, R2, label16
+	FMOVD F0, 0(R4)
+	TBZ $0, R2, label17
+	ADD $8, R4, R17
+	VST1 V0.S[2], (R17)
+	B label17
+label16:
+	TBZ $0, R2, label17
+	FMOVS F0, 0(R4)
+	B label17
+label18:
+	TBZ $1, R2, label19
+	FMOVD F1, 0(R4)
+	TBZ $0, R2, label20
+	ADD $8, R4, R17
+	VST1 V1.S[2], (R17)
+	B label20
+label19:
+	TBZ $0, R2, label20
+	FMOVS F1, 0(R4)
+	B label20
+
+// func mix2NEON(c, a, b *float32, aRow, aCol, depth, length int)
+TEXT ·mix2NEON(SB), NOSPLIT, $0-56
+	MOVD c+0(FP), R0
+	MOVD b+16(FP), R1
+	MOVD length+48(FP), R2
+	MOVD length+48(FP), R3
+	LSL $2, R3, R3
+	MOVD aRow+24(FP), R4
+	LSL $2, R4, R4
+	MOVD aCol+32(FP), R5
+	LSL $2, R5, R5
+	SUBS $16, R2
+	BLT label2
+label1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	MOVD a+8(FP), R6
+	MOVD R6, R6
+	MOVD R1, R7
+	MOVD depth+40(FP), R8
+	SUBS $1, R8
+	BLT label4
+label3:
+	FMOVQ 0(R7), F12
+	FMOVQ 16(R7), F13
+	FMOVQ 32(R7), F14
+	FMOVQ 48(R7), F15
+	ADD R3, R7
+	VLD1R (R6), [V16.S4]
+	VFMLA V12.S4, V16.S4, V0.S4
+	VFMLA V13.S4, V16.S4, V1.S4
+	VFMLA V14.S4, V16.S4, V2.S4
+	VFMLA V15.S4, V16.S4, V3.S4
+	ADD R4<<0, R6, R17
+	VLD1R (R17), [V16.S4]
+	VFMLA V12.S4, V16.S4, V4.S4
+	VFMLA V13.S4, V16.S4, V5.S4
+	VFMLA V14.S4, V16.S4, V6.S4
+	VFMLA V15.S4, V16.S4, V7.S4
+	ADD R4<<1, R6, R17
+	VLD1R (R17), [V16.S4]
+	VFMLA V12.S4, V16.S4, V8.S4
+	VFMLA V13.S4, V16.S4, V9.S4
+	VFMLA V14.S4, V16.S4, V10.S4
+	VFMLA V15.S4, V16.S4, V11.S4
+	ADD R5, R6
+	SUBS $1, R8
+	BGE label3
+label4:
+	ADD $1, R8
+	MOVD R0, R6
+	FMOVQ F0, 0(R6)
+	FMOVQ F1, 16(R6)
+	FMOVQ F2, 32(R6)
+	FMOVQ F3, 48(R6)
+	ADD R3, R6
+	FMOVQ F4, 0(R6)
+	FMOVQ F5, 16(R6)
+	FMOVQ F6, 32(R6)
+	FMOVQ F7, 48(R6)
+	ADD R3, R6
+	FMOVQ F8, 0(R6)
+	FMOVQ F9, 16(R6)
+	FMOVQ F10, 32(R6)
+	FMOVQ F11, 48(R6)
+	ADD R3, R6
+	ADD $64, R1
+	ADD $64, R0
+	SUBS $16, R2
+	BGE label1
+label2:
+	ADD $16, R2
+	SUBS $4, R2
+	BLT label6
+label5:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	MOVD a+8(FP), R6
+	MOVD R6, R6
+	MOVD R1, R7
+	MOVD depth+40(FP), R8
+	SUBS $1, R8
+	BLT label8
+label7:
+	FMOVQ 0(R7), F3
+	ADD R3, R7
+	VLD1R (R6), [V4.S4]
+	VFMLA V3.S4, V4.S4, V0.S4
+	ADD R4<<0, R6, R17
+	VLD1R (R17), [V4.S4]
+	VFMLA V3.S4, V4.S4, V1.S4
+	ADD R4<<1, R6, R17
+	VLD1R (R17), [V4.S4]
+	VFMLA V3.S4, V4.S4, V2.S4
+	ADD R5, R6
+	SUBS $1, R8
+	BGE label7
+label8:
+	ADD $1, R8
+	MOVD R0, R6
+	FMOVQ F0, 0(R6)
+	ADD R3, R6
+	FMOVQ F1, 0(R6)
+	ADD R3, R6
+	FMOVQ F2, 0(R6)
+	ADD R3, R6
+	ADD $16, R1
+	ADD $16, R0
+	SUBS $4, R2
+	BGE label5
+label6:
+	ADD $4, R2
+	CMP $0, R2
+	BLE label9
+	MOVD R2, R2
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	MOVD a+8(FP), R6
+	MOVD R6, R6
+	MOVD R1, R7
+	MOVD depth+40(FP), R8
+	SUBS $1, R8
+	BLT label11
+label10:
+	TBZ $2, R2, label12
+	FMOVQ 0(R7), F3
+label14:
+	ADD R3, R7
+	VLD1R (R6), [V4.S4]
+	VFMLA V3.S4, V4.S4, V0.S4
+	ADD R4<<0, R6, R17
+	VLD1R (R17), [V4.S4]
+	VFMLA V3.S4, V4.S4, V1.S4
+	ADD R4<<1, R6, R17
+	VLD1R (R17), [V4.S4]
+	VFMLA V3.S4, V4.S4, V2.S4
+	ADD R5, R6
+	SUBS $1, R8
+	BGE label10
+label11:
+	ADD $1, R8
+	MOVD R0, R4
+	TBZ $2, R2, label15
+	FMOVQ F0, 0(R4)
+label17:
+	ADD R3, R4
+	TBZ $2, R2, label18
+	FMOVQ F1, 0(R4)
+label20:
+	ADD R3, R4
+	TBZ $2, R2, label21
+	FMOVQ F2, 0(R4)
+label23:
+	ADD R3, R4
+	ADD $16, R1
+	ADD $16, R0
+label9:
+	RET
+label12:
+	TBZ $1, R2, label13
+	FMOVD 0(R7), F3
+	TBZ $0, R2, label14
+	ADD $8, R7, R17
+	VLD1 (R17), V3.S[2]
+	B label14
+label13:
+	VMOVI $0, V3.B16
+	TBZ $0, R2, label14
+	FMOVS 0(R7), F3
+	B label14
+label15:
+	TBZ $1, R2, label16
+	FMOVD F0, 0(R4)
+	TBZ $0, R2, label17
+	ADD $8, R4, R17
+	VST1 V0.S[2], (R17)
+	B label17
+label16:
+	TBZ $0, R2, label17
+	FMOVS F0, 0(R4)
+	B label17
+label18:
+	TBZ $1, R2, label19
+	FMOVD F1, 0(R4)
+	TBZ $0, R2, label20
+	ADD $8, R4, R17
+	VST1 V1.S[2], (R17)
+	B label20
+label19:
+	TBZ $0, R2, label20
+	FMOVS F1, 0(R4)
+	B label20
+label21:
+	TBZ $1, R2, label22
+	FMOVD F2, 0(R4)
+	TBZ $0, R2, label23
+	ADD $8, R4, R17
+	VST1 V2.S[2], (R17)
+	B label23
+label22:
+	TBZ $0, R2, label23
+	FMOVS F2, 0(R4)
+	B label23
+
+// func mix3NEON(c, a, b *float32, aRow, aCol, depth, length int)
+TEXT ·mix3NEON(SB), NOSPLIT, $0-56
+	MOVD c+0(FP), R0
+	MOVD b+16(FP), R1
+	MOVD length+48(FP), R2
+	MOVD length+48(FP), R3
+	LSL $2, R3, R3
+	MOVD aRow+24(FP), R4
+	LSL $2, R4, R4
+	MOVD aCol+32(FP), R5
+	LSL $2, R5, R5
+	SUBS $16, R2
+	BLT label2
+label1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD a+8(FP), R6
+	MOVD R6, R6
+	MOVD R6, R7
+	ADD R4, R7
+	ADD R4, R7
+	ADD R4, R7
+	MOVD R1, R8
+	MOVD depth+40(FP), R9
+	SUBS $1, R9
+	BLT label4
+label3:
+	FMOVQ 0(R8), F16
+	FMOVQ 16(R8), F17
+	FMOVQ 32(R8), F18
+	FMOVQ 48(R8), F19
+	ADD R3, R8
+	VLD1R (R6), [V20.S4]
+	VFMLA V16.S4, V20.S4, V0.S4
+	VFMLA V17.S4, V20.S4, V1.S4
+	VFMLA V18.S4, V20.S4, V2.S4
+	VFMLA V19.S4, V20.S4, V3.S4
+	ADD R4<<0, R6, R17
+	VLD1R (R17), [V20.S4]
+	VFMLA V16.S4, V20.S4, V4.S4
+	VFMLA V17.S4, V20.S4, V5.S4
+	VFMLA V18.S4, V20.S4, V6.S4
+	VFMLA V19.S4, V20.S4, V7.S4
+	ADD R4<<1, R6, R17
+	VLD1R (R17), [V20.S4]
+	VFMLA V16.S4, V20.S4, V8.S4
+	VFMLA V17.S4, V20.S4, V9.S4
+	VFMLA V18.S4, V20.S4, V10.S4
+	VFMLA V19.S4, V20.S4, V11.S4
+	VLD1R (R7), [V20.S4]
+	VFMLA V16.S4, V20.S4, V12.S4
+	VFMLA V17.S4, V20.S4, V13.S4
+	VFMLA V18.S4, V20.S4, V14.S4
+	VFMLA V19.S4, V20.S4, V15.S4
+	ADD R5, R6
+	ADD R5, R7
+	SUBS $1, R9
+	BGE label3
+label4:
+	ADD $1, R9
+	MOVD R0, R6
+	FMOVQ F0, 0(R6)
+	FMOVQ F1, 16(R6)
+	FMOVQ F2, 32(R6)
+	FMOVQ F3, 48(R6)
+	ADD R3, R6
+	FMOVQ F4, 0(R6)
+	FMOVQ F5, 16(R6)
+	FMOVQ F6, 32(R6)
+	FMOVQ F7, 48(R6)
+	ADD R3, R6
+	FMOVQ F8, 0(R6)
+	FMOVQ F9, 16(R6)
+	FMOVQ F10, 32(R6)
+	FMOVQ F11, 48(R6)
+	ADD R3, R6
+	FMOVQ F12, 0(R6)
+	FMOVQ F13, 16(R6)
+	FMOVQ F14, 32(R6)
+	FMOVQ F15, 48(R6)
+	ADD R3, R6
+	ADD $64, R1
+	ADD $64, R0
+	SUBS $16, R2
+	BGE label1
+label2:
+	ADD $16, R2
+	SUBS $4, R2
+	BLT label6
+label5:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD a+8(FP), R6
+	MOVD R6, R6
+	MOVD R6, R7
+	ADD R4, R7
+	ADD R4, R7
+	ADD R4, R7
+	MOVD R1, R8
+	MOVD depth+40(FP), R9
+	SUBS $1, R9
+	BLT label8
+label7:
+	FMOVQ 0(R8), F4
+	ADD R3, R8
+	VLD1R (R6), [V5.S4]
+	VFMLA V4.S4, V5.S4, V0.S4
+	ADD R4<<0, R6, R17
+	VLD1R (R17), [V5.S4]
+	VFMLA V4.S4, V5.S4, V1.S4
+	ADD R4<<1, R6, R17
+	VLD1R (R17), [V5.S4]
+	VFMLA V4.S4, V5.S4, V2.S4
+	VLD1R (R7), [V5.S4]
+	VFMLA V4.S4, V5.S4, V3.S4
+	ADD R5, R6
+	ADD R5, R7
+	SUBS $1, R9
+	BGE label7
+label8:
+	ADD $1, R9
+	MOVD R0, R6
+	FMOVQ F0, 0(R6)
+	ADD R3, R6
+	FMOVQ F1, 0(R6)
+	ADD R3, R6
+	FMOVQ F2, 0(R6)
+	ADD R3, R6
+	FMOVQ F3, 0(R6)
+	ADD R3, R6
+	ADD $16, R1
+	ADD $16, R0
+	SUBS $4, R2
+	BGE label5
+label6:
+	ADD $4, R2
+	CMP $0, R2
+	BLE label9
+	MOVD R2, R2
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD a+8(FP), R6
+	MOVD R6, R6
+	MOVD R6, R7
+	ADD R4, R7
+	ADD R4, R7
+	ADD R4, R7
+	MOVD R1, R8
+	MOVD depth+40(FP), R9
+	SUBS $1, R9
+	BLT label11
+label10:
+	TBZ $2, R2, label12
+	FMOVQ 0(R8), F4
+label14:
+	ADD R3, R8
+	VLD1R (R6), [V5.S4]
+	VFMLA V4.S4, V5.S4, V0.S4
+	ADD R4<<0, R6, R17
+	VLD1R (R17), [V5.S4]
+	VFMLA V4.S4, V5.S4, V1.S4
+	ADD R4<<1, R6, R17
+	VLD1R (R17), [V5.S4]
+	VFMLA V4.S4, V5.S4, V2.S4
+	VLD1R (R7), [V5.S4]
+	VFMLA V4.S4, V5.S4, V3.S4
+	ADD R5, R6
+	ADD R5, R7
+	SUBS $1, R9
+	BGE label10
+label11:
+	ADD $1, R9
+	MOVD R0, R4
+	TBZ $2, R2, label15
+	FMOVQ F0, 0(R4)
+label17:
+	ADD R3, R4
+	TBZ $2, R2, label18
+	FMOVQ F1, 0(R4)
+label20:
+	ADD R3, R4
+	TBZ $2, R2, label21
+	FMOVQ F2, 0(R4)
+label23:
+	ADD R3, R4
+	TBZ $2, R2, label24
+	FMOVQ F3, 0(R4)
+label26:
+	ADD R3, R4
+	ADD $16, R1
+	ADD $16, R0
+label9:
+	RET
+label12:
+	TBZ $1, R2, label13
+	FMOVD 0(R8), F4
+	TBZ $0, R2, label14
+	ADD $8, R8, R17
+	VLD1 (R17), V4.S[2]
+	B label14
+label13:
+	VMOVI $0, V4.B16
+	TBZ $0, R2, label14
+	FMOVS 0(R8), F4
+	B label14
+label15:
+	TBZ $1, R2, label16
+	FMOVD F0, 0(R4)
+	TBZ $0, R2, label17
+	ADD $8, R4, R17
+	VST1 V0.S[2], (R17)
+	B label17
+label16:
+	TBZ $0, R2, label17
+	FMOVS F0, 0(R4)
+	B label17
+label18:
+	TBZ $1, R2, label19
+	FMOVD F1, 0(R4)
+	TBZ $0, R2, label20
+	ADD $8, R4, R17
+	VST1 V1.S[2], (R17)
+	B label20
+label19:
+	TBZ $0, R2, label20
+	FMOVS F1, 0(R4)
+	B label20
+label21:
+	TBZ $1, R2, label22
+	FMOVD F2, 0(R4)
+	TBZ $0, R2, label23
+	ADD $8, R4, R17
+	VST1 V2.S[2], (R17)
+	B label23
+label22:
+	TBZ $0, R2, label23
+	FMOVS F2, 0(R4)
+	B label23
+label24:
+	TBZ $1, R2, label25
+	FMOVD F3, 0(R4)
+	TBZ $0, R2, label26
+	ADD $8, R4, R17
+	VST1 V3.S[2], (R17)
+	B label26
+label25:
+	TBZ $0, R2, label26
+	FMOVS F3, 0(R4)
+	B label26
+
+// func mix4NEON(c, a, b *float32, aRow, aCol, depth, length int)
+TEXT ·mix4NEON(SB), NOSPLIT, $0-56
+	MOVD c+0(FP), R0
+	MOVD b+16(FP), R1
+	MOVD length+48(FP), R2
+	MOVD length+48(FP), R3
+	LSL $2, R3, R3
+	MOVD aRow+24(FP), R4
+	LSL $2, R4, R4
+	MOVD aCol+32(FP), R5
+	LSL $2, R5, R5
+	SUBS $16, R2
+	BLT label2
+label1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	MOVD a+8(FP), R6
+	MOVD R6, R6
+	MOVD R6, R7
+	ADD R4, R7
+	ADD R4, R7
+	ADD R4, R7
+	MOVD R1, R8
+	MOVD depth+40(FP), R9
+	SUBS $1, R9
+	BLT label4
+label3:
+	FMOVQ 0(R8), F20
+	FMOVQ 16(R8), F21
+	FMOVQ 32(R8), F22
+	FMOVQ 48(R8), F23
+	ADD R3, R8
+	VLD1R (R6), [V24.S4]
+	VFMLA V20.S4, V24.S4, V0.S4
+	VFMLA V21.S4, V24.S4, V1.S4
+	VFMLA V22.S4, V24.S4, V2.S4
+	VFMLA V23.S4, V24.S4, V3.S4
+	ADD R4<<0, R6, R17
+	VLD1R (R17), [V24.S4]
+	VFMLA V20.S4, V24.S4, V4.S4
+	VFMLA V21.S4, V24.S4, V5.S4
+	VFMLA V22.S4, V24.S4, V6.S4
+	VFMLA V23.S4, V24.S4, V7.S4
+	ADD R4<<1, R6, R17
+	VLD1R (R17), [V24.S4]
+	VFMLA V20.S4, V24.S4, V8.S4
+	VFMLA V21.S4, V24.S4, V9.S4
+	VFMLA V22.S4, V24.S4, V10.S4
+	VFMLA V23.S4, V24.S4, V11.S4
+	VLD1R (R7), [V24.S4]
+	VFMLA V20.S4, V24.S4, V12.S4
+	VFMLA V21.S4, V24.S4, V13.S4
+	VFMLA V22.S4, V24.S4, V14.S4
+	VFMLA V23.S4, V24.S4, V15.S4
+	ADD R4<<0, R7, R17
+	VLD1R (R17), [V24.S4]
+	VFMLA V20.S4, V24.S4, V16.S4
+	VFMLA V21.S4, V24.S4, V17.S4
+	VFMLA V22.S4, V24.S4, V18.S4
+	VFMLA V23.S4, V24.S4, V19.S4
+	ADD R5, R6
+	ADD R5, R7
+	SUBS $1, R9
+	BGE label3
+label4:
+	ADD $1, R9
+	MOVD R0, R6
+	FMOVQ F0, 0(R6)
+	FMOVQ F1, 16(R6)
+	FMOVQ F2, 32(R6)
+	FMOVQ F3, 48(R6)
+	ADD R3, R6
+	FMOVQ F4, 0(R6)
+	FMOVQ F5, 16(R6)
+	FMOVQ F6, 32(R6)
+	FMOVQ F7, 48(R6)
+	ADD R3, R6
+	FMOVQ F8, 0(R6)
+	FMOVQ F9, 16(R6)
+	FMOVQ F10, 32(R6)
+	FMOVQ F11, 48(R6)
+	ADD R3, R6
+	FMOVQ F12, 0(R6)
+	FMOVQ F13, 16(R6)
+	FMOVQ F14, 32(R6)
+	FMOVQ F15, 48(R6)
+	ADD R3, R6
+	FMOVQ F16, 0(R6)
+	FMOVQ F17, 16(R6)
+	FMOVQ F18, 32(R6)
+	FMOVQ F19, 48(R6)
+	ADD R3, R6
+	ADD $64, R1
+	ADD $64, R0
+	SUBS $16, R2
+	BGE label1
+label2:
+	ADD $16, R2
+	SUBS $4, R2
+	BLT label6
+label5:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	MOVD a+8(FP), R6
+	MOVD R6, R6
+	MOVD R6, R7
+	ADD R4, R7
+	ADD R4, R7
+	ADD R4, R7
+	MOVD R1, R8
+	MOVD depth+40(FP), R9
+	SUBS $1, R9
+	BLT label8
+label7:
+	FMOVQ 0(R8), F5
+	ADD R3, R8
+	VLD1R (R6), [V6.S4]
+	VFMLA V5.S4, V6.S4, V0.S4
+	ADD R4<<0, R6, R17
+	VLD1R (R17), [V6.S4]
+	VFMLA V5.S4, V6.S4, V1.S4
+	ADD R4<<1, R6, R17
+	VLD1R (R17), [V6.S4]
+	VFMLA V5.S4, V6.S4, V2.S4
+	VLD1R (R7), [V6.S4]
+	VFMLA V5.S4, V6.S4, V3.S4
+	ADD R4<<0, R7, R17
+	VLD1R (R17), [V6.S4]
+	VFMLA V5.S4, V6.S4, V4.S4
+	ADD R5, R6
+	ADD R5, R7
+	SUBS $1, R9
+	BGE label7
+label8:
+	ADD $1, R9
+	MOVD R0, R6
+	FMOVQ F0, 0(R6)
+	ADD R3, R6
+	FMOVQ F1, 0(R6)
+	ADD R3, R6
+	FMOVQ F2, 0(R6)
+	ADD R3, R6
+	FMOVQ F3, 0(R6)
+	ADD R3, R6
+	FMOVQ F4, 0(R6)
+	ADD R3, R6
+	ADD $16, R1
+	ADD $16, R0
+	SUBS $4, R2
+	BGE label5
+label6:
+	ADD $4, R2
+	CMP $0, R2
+	BLE label9
+	MOVD R2, R2
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	MOVD a+8(FP), R6
+	MOVD R6, R6
+	MOVD R6, R7
+	ADD R4, R7
+	ADD R4, R7
+	ADD R4, R7
+	MOVD R1, R8
+	MOVD depth+40(FP), R9
+	SUBS $1, R9
+	BLT label11
+label10:
+	TBZ $2, R2, label12
+	FMOVQ 0(R8), F5
+label14:
+	ADD R3, R8
+	VLD1R (R6), [V6.S4]
+	VFMLA V5.S4, V6.S4, V0.S4
+	ADD R4<<0, R6, R17
+	VLD1R (R17), [V6.S4]
+	VFMLA V5.S4, V6.S4, V1.S4
+	ADD R4<<1, R6, R17
+	VLD1R (R17), [V6.S4]
+	VFMLA V5.S4, V6.S4, V2.S4
+	VLD1R (R7), [V6.S4]
+	VFMLA V5.S4, V6.S4, V3.S4
+	ADD R4<<0, R7, R17
+	VLD1R (R17), [V6.S4]
+	VFMLA V5.S4, V6.S4, V4.S4
+	ADD R5, R6
+	ADD R5, R7
+	SUBS $1, R9
+	BGE label10
+label11:
+	ADD $1, R9
+	MOVD R0, R4
+	TBZ $2, R2, label15
+	FMOVQ F0, 0(R4)
+label17:
+	ADD R3, R4
+	TBZ $2, R2, label18
+	FMOVQ F1, 0(R4)
+label20:
+	ADD R3, R4
+	TBZ $2, R2, label21
+	FMOVQ F2, 0(R4)
+label23:
+	ADD R3, R4
+	TBZ $2, R2, label24
+	FMOVQ F3, 0(R4)
+label26:
+	ADD R3, R4
+	TBZ $2, R2, label27
+	FMOVQ F4, 0(R4)
+label29:
+	ADD R3, R4
+	ADD $16, R1
+	ADD $16, R0
+label9:
+	RET
+label12:
+	TBZ $1, R2, label13
+	FMOVD 0(R8), F5
+	TBZ $0, R2, label14
+	ADD $8, R8, R17
+	VLD1 (R17), V5.S[2]
+	B label14
+label13:
+	VMOVI $0, V5.B16
+	TBZ $0, R2, label14
+	FMOVS 0(R8), F5
+	B label14
+label15:
+	TBZ $1, R2, label16
+	FMOVD F0, 0(R4)
+	TBZ $0, R2, label17
+	ADD $8, R4, R17
+	VST1 V0.S[2], (R17)
+	B label17
+label16:
+	TBZ $0, R2, label17
+	FMOVS F0, 0(R4)
+	B label17
+label18:
+	TBZ $1, R2, label19
+	FMOVD F1, 0(R4)
+	TBZ $0, R2, label20
+	ADD $8, R4, R17
+	VST1 V1.S[2], (R17)
+	B label20
+label19:
+	TBZ $0, R2, label20
+	FMOVS F1, 0(R4)
+	B label20
+label21:
+	TBZ $1, R2, label22
+	FMOVD F2, 0(R4)
+	TBZ $0, R2, label23
+	ADD $8, R4, R17
+	VST1 V2.S[2], (R17)
+	B label23
+label22:
+	TBZ $0, R2, label23
+	FMOVS F2, 0(R4)
+	B label23
+label24:
+	TBZ $1, R2, label25
+	FMOVD F3, 0(R4)
+	TBZ $0, R2, label26
+	ADD $8, R4, R17
+	VST1 V3.S[2], (R17)
+	B label26
+label25:
+	TBZ $0, R2, label26
+	FMOVS F3, 0(R4)
+	B label26
+label27:
+	TBZ $1, R2, label28
+	FMOVD F4, 0(R4)
+	TBZ $0, R2, label29
+	ADD $8, R4, R17
+	VST1 V4.S[2], (R17)
+	B label29
+label28:
+	TBZ $0, R2, label29
+	FMOVS F4, 0(R4)
+	B label29
+
+// func mix5NEON(c, a, b *float32, aRow, aCol, depth, length int)
+TEXT ·mix5NEON(SB), NOSPLIT, $0-56
+	MOVD c+0(FP), R0
+	MOVD b+16(FP), R1
+	MOVD length+48(FP), R2
+	MOVD length+48(FP), R3
+	LSL $2, R3, R3
+	MOVD aRow+24(FP), R4
+	LSL $2, R4, R4
+	MOVD aCol+32(FP), R5
+	LSL $2, R5, R5
+	SUBS $16, R2
+	BLT label2
+label1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD a+8(FP), R6
+	MOVD R6, R6
+	MOVD R6, R7
+	ADD R4, R7
+	ADD R4, R7
+	ADD R4, R7
+	MOVD R1, R8
+	MOVD depth+40(FP), R9
+	SUBS $1, R9
+	BLT label4
+label3:
+	FMOVQ 0(R8), F24
+	FMOVQ 16(R8), F25
+	FMOVQ 32(R8), F26
+	FMOVQ 48(R8), F27
+	ADD R3, R8
+	VLD1R (R6), [V28.S4]
+	VFMLA V24.S4, V28.S4, V0.S4
+	VFMLA V25.S4, V28.S4, V1.S4
+	VFMLA V26.S4, V28.S4, V2.S4
+	VFMLA V27.S4, V28.S4, V3.S4
+	ADD R4<<0, R6, R17
+	VLD1R (R17), [V28.S4]
+	VFMLA V24.S4, V28.S4, V4.S4
+	VFMLA V25.S4, V28.S4, V5.S4
+	VFMLA V26.S4, V28.S4, V6.S4
+	VFMLA V27.S4, V28.S4, V7.S4
+	ADD R4<<1, R6, R17
+	VLD1R (R17), [V28.S4]
+	VFMLA V24.S4, V28.S4, V8.S4
+	VFMLA V25.S4, V28.S4, V9.S4
+	VFMLA V26.S4, V28.S4, V10.S4
+	VFMLA V27.S4, V28.S4, V11.S4
+	VLD1R (R7), [V28.S4]
+	VFMLA V24.S4, V28.S4, V12.S4
+	VFMLA V25.S4, V28.S4, V13.S4
+	VFMLA V26.S4, V28.S4, V14.S4
+	VFMLA V27.S4, V28.S4, V15.S4
+	ADD R4<<0, R7, R17
+	VLD1R (R17), [V28.S4]
+	VFMLA V24.S4, V28.S4, V16.S4
+	VFMLA V25.S4, V28.S4, V17.S4
+	VFMLA V26.S4, V28.S4, V18.S4
+	VFMLA V27.S4, V28.S4, V19.S4
+	ADD R4<<1, R7, R17
+	VLD1R (R17), [V28.S4]
+	VFMLA V24.S4, V28.S4, V20.S4
+	VFMLA V25.S4, V28.S4, V21.S4
+	VFMLA V26.S4, V28.S4, V22.S4
+	VFMLA V27.S4, V28.S4, V23.S4
+	ADD R5, R6
+	ADD R5, R7
+	SUBS $1, R9
+	BGE label3
+label4:
+	ADD $1, R9
+	MOVD R0, R6
+	FMOVQ F0, 0(R6)
+	FMOVQ F1, 16(R6)
+	FMOVQ F2, 32(R6)
+	FMOVQ F3, 48(R6)
+	ADD R3, R6
+	FMOVQ F4, 0(R6)
+	FMOVQ F5, 16(R6)
+	FMOVQ F6, 32(R6)
+	FMOVQ F7, 48(R6)
+	ADD R3, R6
+	FMOVQ F8, 0(R6)
+	FMOVQ F9, 16(R6)
+	FMOVQ F10, 32(R6)
+	FMOVQ F11, 48(R6)
+	ADD R3, R6
+	FMOVQ F12, 0(R6)
+	FMOVQ F13, 16(R6)
+	FMOVQ F14, 32(R6)
+	FMOVQ F15, 48(R6)
+	ADD R3, R6
+	FMOVQ F16, 0(R6)
+	FMOVQ F17, 16(R6)
+	FMOVQ F18, 32(R6)
+	FMOVQ F19, 48(R6)
+	ADD R3, R6
+	FMOVQ F20, 0(R6)
+	FMOVQ F21, 16(R6)
+	FMOVQ F22, 32(R6)
+	FMOVQ F23, 48(R6)
+	ADD R3, R6
+	ADD $64, R1
+	ADD $64, R0
+	SUBS $16, R2
+	BGE label1
+label2:
+	ADD $16, R2
+	SUBS $4, R2
+	BLT label6
+label5:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVD a+8(FP), R6
+	MOVD R6, R6
+	MOVD R6, R7
+	ADD R4, R7
+	ADD R4, R7
+	ADD R4, R7
+	MOVD R1, R8
+	MOVD depth+40(FP), R9
+	SUBS $1, R9
+	BLT label8
+label7:
+	FMOVQ 0(R8), F6
+	ADD R3, R8
+	VLD1R (R6), [V7.S4]
+	VFMLA V6.S4, V7.S4, V0.S4
+	ADD R4<<0, R6, R17
+	VLD1R (R17), [V7.S4]
+	VFMLA V6.S4, V7.S4, V1.S4
+	ADD R4<<1, R6, R17
+	VLD1R (R17), [V7.S4]
+	VFMLA V6.S4, V7.S4, V2.S4
+	VLD1R (R7), [V7.S4]
+	VFMLA V6.S4, V7.S4, V3.S4
+	ADD R4<<0, R7, R17
+	VLD1R (R17), [V7.S4]
+	VFMLA V6.S4, V7.S4, V4.S4
+	ADD R4<<1, R7, R17
+	VLD1R (R17), [V7.S4]
+	VFMLA V6.S4, V7.S4, V5.S4
+	ADD R5, R6
+	ADD R5, R7
+	SUBS $1, R9
+	BGE label7
+label8:
+	ADD $1, R9
+	MOVD R0, R6
+	FMOVQ F0, 0(R6)
+	ADD R3, R6
+	FMOVQ F1, 0(R6)
+	ADD R3, R6
+	FMOVQ F2, 0(R6)
+	ADD R3, R6
+	FMOVQ F3, 0(R6)
+	ADD R3, R6
+	FMOVQ F4, 0(R6)
+	ADD R3, R6
+	FMOVQ F5, 0(R6)
+	ADD R3, R6
+	ADD $16, R1
+	ADD $16, R0
+	SUBS $4, R2
+	BGE label5
+label6:
+	ADD $4, R2
+	CMP $0, R2
+	BLE label9
+	MOVD R2, R2
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVD a+8(FP), R6
+	MOVD R6, R6
+	MOVD R6, R7
+	ADD R4, R7
+	ADD R4, R7
+	ADD R4, R7
+	MOVD R1, R8
+	MOVD depth+40(FP), R9
+	SUBS $1, R9
+	BLT label11
+label10:
+	TBZ $2, R2, label12
+	FMOVQ 0(R8), F6
+label14:
+	ADD R3, R8
+	VLD1R (R6), [V7.S4]
+	VFMLA V6.S4, V7.S4, V0.S4
+	ADD R4<<0, R6, R17
+	VLD1R (R17), [V7.S4]
+	VFMLA V6.S4, V7.S4, V1.S4
+	ADD R4<<1, R6, R17
+	VLD1R (R17), [V7.S4]
+	VFMLA V6.S4, V7.S4, V2.S4
+	VLD1R (R7), [V7.S4]
+	VFMLA V6.S4, V7.S4, V3.S4
+	ADD R4<<0, R7, R17
+	VLD1R (R17), [V7.S4]
+	VFMLA V6.S4, V7.S4, V4.S4
+	ADD R4<<1, R7, R17
+	VLD1R (R17), [V7.S4]
+	VFMLA V6.S4, V7.S4, V5.S4
+	ADD R5, R6
+	ADD R5, R7
+	SUBS $1, R9
+	BGE label10
+label11:
+	ADD $1, R9
+	MOVD R0, R4
+	TBZ $2, R2, label15
+	FMOVQ F0, 0(R4)
+label17:
+	ADD R3, R4
+	TBZ $2, R2, label18
+	FMOVQ F1, 0(R4)
+label20:
+	ADD R3, R4
+	TBZ $2, R2, label21
+	FMOVQ F2, 0(R4)
+label23:
+	ADD R3, R4
+	TBZ $2, R2, label24
+	FMOVQ F3, 0(R4)
+label26:
+	ADD R3, R4
+	TBZ $2, R2, label27
+	FMOVQ F4, 0(R4)
+label29:
+	ADD R3, R4
+	TBZ $2, R2, label30
+	FMOVQ F5, 0(R4)
+label32:
+	ADD R3, R4
+	ADD $16, R1
+	ADD $16, R0
+label9:
+	RET
+label12:
+	TBZ $1, R2, label13
+	FMOVD 0(R8), F6
+	TBZ $0, R2, label14
+	ADD $8, R8, R17
+	VLD1 (R17), V6.S[2]
+	B label14
+label13:
+	VMOVI $0, V6.B16
+	TBZ $0, R2, label14
+	FMOVS 0(R8), F6
+	B label14
+label15:
+	TBZ $1, R2, label16
+	FMOVD F0, 0(R4)
+	TBZ $0, R2, label17
+	ADD $8, R4, R17
+	VST1 V0.S[2], (R17)
+	B label17
+label16:
+	TBZ $0, R2, label17
+	FMOVS F0, 0(R4)
+	B label17
+label18:
+	TBZ $1, R2, label19
+	FMOVD F1, 0(R4)
+	TBZ $0, R2, label20
+	ADD $8, R4, R17
+	VST1 V1.S[2], (R17)
+	B label20
+label19:
+	TBZ $0, R2, label20
+	FMOVS F1, 0(R4)
+	B label20
+label21:
+	TBZ $1, R2, label22
+	FMOVD F2, 0(R4)
+	TBZ $0, R2, label23
+	ADD $8, R4, R17
+	VST1 V2.S[2], (R17)
+	B label23
+label22:
+	TBZ $0, R2, label23
+	FMOVS F2, 0(R4)
+	B label23
+label24:
+	TBZ $1, R2, label25
+	FMOVD F3, 0(R4)
+	TBZ $0, R2, label26
+	ADD $8, R4, R17
+	VST1 V3.S[2], (R17)
+	B label26
+label25:
+	TBZ $0, R2, label26
+	FMOVS F3, 0(R4)
+	B label26
+label27:
+	TBZ $1, R2, label28
+	FMOVD F4, 0(R4)
+	TBZ $0, R2, label29
+	ADD $8, R4, R17
+	VST1 V4.S[2], (R17)
+	B label29
+label28:
+	TBZ $0, R2, label29
+	FMOVS F4, 0(R4)
+	B label29
+label30:
+	TBZ $1, R2, label31
+	FMOVD F5, 0(R4)
+	TBZ $0, R2, label32
+	ADD $8, R4, R17
+	VST1 V5.S[2], (R17)
+	B label32
+label31:
+	TBZ $0, R2, label32
+	FMOVS F5, 0(R4)
+	B label32
+
 // func gather4NEON(dst, src []Complex, table []butterfly)
 TEXT ·gather4NEON(SB), NOSPLIT, $0-72
 	MOVD dst_base+0(FP), R0
