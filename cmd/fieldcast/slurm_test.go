@@ -10,7 +10,7 @@ import (
 )
 
 // TestSlurm needs a cluster: FIELDCAST_SLURM names a folder that its nodes share. It takes about
-// five minutes, most of them Slurm's pause before it starts a requeued task.
+// ten minutes, most of them Slurm's pause before it starts a requeued task.
 func TestSlurm(t *testing.T) {
 	shared := os.Getenv("FIELDCAST_SLURM")
 	if shared == "" {

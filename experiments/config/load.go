@@ -118,8 +118,10 @@ func (c *Config) merge(source, dir string, depth int) error {
 	if err != nil {
 		return err
 	}
-	parent := v.GetString("extends")
-	if parent != "" {
+	parent := strings.TrimSpace(v.GetString("extends"))
+	if parent == "" && v.IsSet("extends") {
+		return fmt.Errorf("%s: \"extends\" must name one preset or file: fill it in, or remove it", source)
+	} else if parent != "" {
 		if err := c.merge(parent, dir, depth+1); err != nil {
 			return err
 		}
@@ -128,7 +130,7 @@ func (c *Config) merge(source, dir string, depth int) error {
 		switch _, unknown := c.Key(name); {
 		case unknown == nil && v.Get(name) == nil:
 			return fmt.Errorf("%s: %s has no value: give it one, or remove it", source, name)
-		case unknown != nil && v.Get(name) != nil && (name != "extends" || parent == ""): // a section may be empty
+		case unknown != nil && v.Get(name) != nil && name != "extends": // a section may be empty
 			return fmt.Errorf("%s: %w", source, unknown)
 		}
 	}
@@ -141,7 +143,7 @@ func (c *Config) merge(source, dir string, depth int) error {
 // open parses a preset or a file, and returns the folder to which its "extends" is relative.
 func open(source, dir string) (*viper.Viper, string, error) {
 	format := "yaml"
-	file, err := presets.Open("presets/" + source + ".yaml")
+	file, err := presets.Open("presets/" + strings.ToLower(source) + ".yaml")
 	if err != nil {
 		if !filepath.IsAbs(source) {
 			source = filepath.Join(dir, source)
@@ -155,7 +157,7 @@ func open(source, dir string) (*viper.Viper, string, error) {
 			names = append(names, p.Name)
 		}
 		return nil, "", fmt.Errorf("%q is neither a file nor a preset: did you mean %q? `fieldcast config` lists the presets",
-			source, nearest(source, names))
+			source, nearest(strings.ToLower(filepath.Base(source)), names))
 	} else if err != nil {
 		return nil, "", err
 	}
