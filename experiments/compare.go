@@ -108,13 +108,13 @@ func checkModel(c *config.Config, name string, task models.Task) error {
 	if err != nil {
 		return err
 	}
-	job, standard := name, config.Defaults()
+	job, standard := name+" with", config.Defaults()
 	for i, key := range c.Keys() {
 		if strings.HasPrefix(key.Name, name+".") && key.String() != standard.Keys()[i].String() {
 			job += " " + key.Name + "=" + key.String()
 		}
 	}
-	return checkMemory(job, need, fmt.Sprintf("lower the sizes under %q, or data.train", name))
+	return checkMemory(strings.TrimSuffix(job, " with"), need, fmt.Sprintf("lower the sizes under %q, or data.train", name))
 }
 
 // claimRun makes sure that a folder holds nothing trained under other settings, records the config

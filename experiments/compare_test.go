@@ -173,6 +173,7 @@ func TestDivergenceStopsTheRun(t *testing.T) {
 func TestImpossibleRunsAreRefusedBeforeAnyWork(t *testing.T) {
 	for _, test := range [][]string{
 		{"data.train", "data.train=9000000", "data.grid=[512,512]"},
+		{"enf.batch=4096", "models=enf", "enf.batch=4096", "enf.points=65536", "enf.latents=256", "enf.hidden=2048"},
 		{"data.test is 0", "data.test=0"},
 		{"data.history", "data.history=3"},
 		{"data.initial", "data.initial=absent.npy"},

@@ -1,7 +1,6 @@
 package experiments
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -23,7 +22,7 @@ type cost struct{ training, scoring float64 } // seconds; scoring is for one tra
 
 const (
 	sampleTrajectories = 8
-	sampleSteps        = 8
+	sampleTime         = 100 * time.Millisecond
 )
 
 // Seconds returns about how much wall time a config adds to those before it.
@@ -35,6 +34,7 @@ func (e *Estimator) Seconds(ctx context.Context, c config.Config) (float64, erro
 	if err != nil {
 		return 0, err
 	}
+	defer release(data)
 	seconds, err := e.generation(ctx, &c, data)
 	for _, name := range c.Models {
 		unseeded := c.Trained(name)
@@ -98,26 +98,23 @@ func timeModel(ctx context.Context, c *config.Config, data source, name string) 
 	if err != nil {
 		return cost{}, err
 	}
-	// A model's first use builds its graphs, so each job is done twice and timed the second time.
-	timed := func(job func() error) float64 {
-		err = cmp.Or(err, ctx.Err(), job())
-		began := time.Now()
-		err = cmp.Or(err, job())
-		return time.Since(began).Seconds()
-	}
+	var began time.Time
 	sample = head(sample, 2)
-	total := cost{scoring: timed(func() error {
-		_, err := score.Split(ctx, subject, "", sample, c.Score)
-		return err
-	}) / float64(len(sample.Trajectories))}
-	steps := subject.Model.Steps()
-	for i, n := 0, min(steps, sampleSteps); i < n; i++ {
-		total.training += float64(steps) / float64(n) * timed(func() error {
-			if loss, err := subject.Model.Train(set, (2*i+1)*steps/(2*n)); score.Number(loss).Finite() {
-				return err
-			}
-			return nil // a run that diverges is still part of the plan
-		})
+	for range 2 { // the first use builds the model's graphs
+		began = time.Now()
+		if _, err := score.Split(ctx, subject, "", sample, c.Score); err != nil {
+			return cost{}, err
+		}
+	}
+	total := cost{scoring: time.Since(began).Seconds() / float64(len(sample.Trajectories))}
+	switch {
+	case subject.Kind.Baseline:
+	case c.Train.Budget > 0:
+		total.training = c.Train.Budget.Seconds() / float64(len(c.Models))
+	case subject.Model.Steps() > 0:
+		var step time.Duration
+		step, err = timeStep(ctx, subject.Model, set, sampleTime)
+		total.training = step.Seconds() * float64(subject.Model.Steps())
 	}
 	return total, err
 }

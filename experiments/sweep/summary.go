@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -82,8 +81,7 @@ func expectedLines(c *config.Config) []experiments.Line {
 func (s *Summary) group(run Run, line experiments.Line) *Group {
 	values := make([]string, len(s.Keys))
 	for i, key := range s.Keys {
-		section, _, _ := strings.Cut(key, ".")
-		if _, err := models.Find(section); err != nil || section == line.Model {
+		if model := modelOf(key); model == "" || model == line.Model {
 			values[i] = run.Settings[key]
 		}
 	}

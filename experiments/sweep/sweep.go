@@ -18,6 +18,7 @@ import (
 
 	"github.com/fieldcast/fieldcast/experiments"
 	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/models"
 )
 
 const (
@@ -56,6 +57,7 @@ func Plan(lab experiments.Lab, dir, source string, overrides ...string) (*Sweep,
 	if err != nil {
 		return nil, err
 	}
+	var trained []string
 	for _, combination := range combinations {
 		c, err := base.With(combination...)
 		if err != nil {
@@ -69,9 +71,21 @@ func Plan(lab experiments.Lab, dir, source string, overrides ...string) (*Sweep,
 		if err := lab.Check(c); err != nil {
 			return nil, fmt.Errorf("%s: %w", label, err)
 		}
-		s.Runs = append(s.Runs, run)
+		s.Runs, trained = append(s.Runs, run), append(trained, c.Models...)
+	}
+	for _, key := range s.Keys {
+		if model := modelOf(key); model != "" && !slices.Contains(trained, model) {
+			return nil, fmt.Errorf("%s varies, but no run trains %s: add it to models", key, model)
+		}
 	}
 	return s, s.continueOld()
+}
+
+// modelOf returns the model that a key belongs to, or "" if it applies to all.
+func modelOf(key string) string {
+	section, _, _ := strings.Cut(key, ".")
+	kind, _ := models.Find(section) // any other section gives the zero Kind
+	return kind.Name
 }
 
 // expand sets the keys that vary, and returns the overrides of each run. The last key runs fastest.

@@ -59,11 +59,12 @@ func TestPlan(t *testing.T) {
 	}
 	many := "=0,1,2,3,4,5,6,7,8,9,10"
 	for want, overrides := range map[string][]string{
-		"data.train=-1":  {"data.train=4,-1"},
-		"data.test is 0": {"data.test=4,0"},
-		"comes up twice": {"seed=1,1e0"},
-		"given twice":    {"seed=1", "seed=2"},
-		"past 1000 runs": {"seed" + many, "data.seed" + many, "score.seed" + many},
+		"data.train=-1":      {"data.train=4,-1"},
+		"data.test is 0":     {"data.test=4,0"},
+		"comes up twice":     {"seed=1,1e0"},
+		"no run trains dino": {"dino.steps=1,2"},
+		"given twice":        {"seed=1", "seed=2"},
+		"past 1000 runs":     {"seed" + many, "data.seed" + many, "score.seed" + many},
 	} {
 		if _, err := plan(dir, overrides...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v: got %v, want %q", overrides, err, want)
@@ -122,6 +123,23 @@ func TestNothingIsTrainedTwice(t *testing.T) {
 		if _, err := plan(dir, overrides...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v: got %v, want %q", overrides, err, want)
 		}
+	}
+}
+
+func TestAModelCountsOnceWhereAKeyDoesNotAffectIt(t *testing.T) {
+	steps := countSteps(t)
+	s := execute(t, t.TempDir(), Shard{}, "models=[toy,dino]", "dino.steps=1,2", "dino.ode_hidden=4", "dino.points=4", "dino.fit_steps=1",
+		"score.observed=1")
+	summary, err := s.Summarise()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, g := range summary.Groups {
+		got = append(got, g.Model+g.Values[0]+":"+g.state())
+	}
+	if want := []string{"dino1:1", "dino2:1", "toy:1", "persistence:1", "mean:1"}; !slices.Equal(got, want) || steps.Load() != toytest.Steps {
+		t.Errorf("got the lines %v after %d steps, want %v", got, steps.Load(), want)
 	}
 }
 
