@@ -147,3 +147,35 @@ func (g Group) Anchors(grid []int, reach []float64) []float32 {
 	}
 	return poses
 }
+
+// Kinds returns a matrix [anchor, kind] with a 1 in each row. Two anchors are of a kind if a
+// symmetry of the domain exchanges them: a turn about its centre, or a shift by 1/repeats of a periodic axis.
+func (g Group) Kinds(anchors []float32, repeats int) []float32 {
+	const resolution = 1 << 12
+	var (
+		places [][3]int
+		kinds  []int
+	)
+	for pose := range slices.Chunk(anchors, g.PoseSize()) {
+		var place [3]int // the position in the anchor's own frame, within one repeat
+		r := g.Rotation(pose)
+		for k, wraps := range g.periodic {
+			var x float64
+			for i := range g.periodic {
+				x += float64(r[i][k] * pose[i])
+			}
+			if place[k] = int(math.Round((x + 1) / 2 * resolution * float64(repeats))); wraps && !g.absolute {
+				place[k] %= resolution
+			}
+		}
+		if !slices.Contains(places, place) {
+			places = append(places, place)
+		}
+		kinds = append(kinds, slices.Index(places, place))
+	}
+	marks := make([]float32, len(kinds)*len(places))
+	for anchor, kind := range kinds {
+		marks[anchor*len(places)+kind] = 1
+	}
+	return marks
+}

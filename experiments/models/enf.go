@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/equivariant"
 	"github.com/fieldcast/fieldcast/graphs"
 	"github.com/fieldcast/fieldcast/graphs/kernels"
@@ -36,13 +35,13 @@ type ENFSettings struct {
 	Pull       float64 `json:"pull" validate:"min=0,max=100" doc:"Weight of a latent's mean square distance from its start, in every loss that moves it."`
 	SparsePull float64 `json:"sparse_pull" validate:"min=0,max=10000" doc:"A fit adds this, divided by the number of observed points, to pull."`
 
-	FieldSteps  int     `json:"field_steps" validate:"min=0,max=100000000" doc:"Stage 1: steps that train the field on single frames."`
+	Steps       int     `json:"steps" validate:"min=1,max=100000000" doc:"Training steps of stages 1, 2 and 4. Stage 4, which trains the ODE on refitted latents, gets what the others leave."`
+	FieldShare  float64 `json:"field_share" validate:"min=0,max=1" doc:"The share of stage 1, which trains the field on single frames."`
 	FieldFrames int     `json:"field_frames" validate:"min=1,max=10000000" doc:"Training frames that own a latent in stage 1."`
 	FieldPoints int     `json:"field_points" validate:"min=1,max=65536" doc:"Random points of each frame in stage 1."`
 	Noise       float64 `json:"noise" validate:"min=0,max=10" doc:"Spread of the noise on latents in stage 1."`
-	JointSteps  int     `json:"joint_steps" validate:"min=0,max=100000000" doc:"Stage 2: steps on the paper's single objective, for field, ODE and latents together."`
+	JointShare  float64 `json:"joint_share" validate:"min=0,max=1" doc:"The share of stage 2: the paper's single objective, for field, ODE and latents together."`
 	Refits      int     `json:"refits" validate:"min=1,max=64" doc:"Stage 3: how often each training trajectory gets a latent by the test-time fit."`
-	Steps       int     `json:"steps" validate:"min=0,max=100000000" doc:"Stage 4: steps that train the ODE on those latents; 0 skips stage 3 too."`
 	Points      int     `json:"points" validate:"min=1,max=65536" doc:"Random points of each frame of a rollout."`
 	Batch       int     `json:"batch" validate:"min=1,max=4096" doc:"Frames or trajectories in a step."`
 	Rate        float64 `json:"rate" validate:"gt=0,max=10" doc:"Learning rate of the field and the ODE."`
@@ -56,7 +55,7 @@ func defaultENF() ENFSettings {
 		Group: "translation", Latents: 4, Width: 32, Hidden: 128, Heads: 2, Frequency: 3, Window: 0.7, Terms: 1,
 		ODEHidden: 128, ODELayers: 2, Integration: Integration{"midpoint", 1},
 		FitSteps: 300, FitPoints: 128, FitRate: 0.1, Pull: 1e-3, SparsePull: 0.5,
-		FieldSteps: 20000, FieldFrames: 4096, FieldPoints: 128, Noise: 0.02, Refits: 1, Steps: 10000, Points: 64,
+		Steps: 30000, FieldShare: 0.7, FieldFrames: 4096, FieldPoints: 128, Noise: 0.02, Refits: 1, Points: 64,
 		Batch: 16, Rate: 2e-3, LatentRate: 0.05, Decay: 0.01, Anneal: true,
 	}
 }
@@ -67,10 +66,12 @@ func (c ENFSettings) Check(task Task) error {
 	switch {
 	case err != nil:
 		return err
-	case g.Rotates() && slices.ContainsFunc(task.Layout.Fields, func(f datasets.Field) bool { return f.Vector }):
+	case g.Rotates() && hasVectors(task.Layout):
 		return errors.New("group: enf does not rotate vector fields; use translation, or the model enf-plus")
-	case c.JointSteps == 0 && (c.FieldSteps == 0 || c.Steps == 0):
-		return errors.New("steps: the field and the ODE both need training; set field_steps and steps, or joint_steps, above 0")
+	case c.FieldShare+c.JointShare > 1:
+		return errors.New("field_share: it and joint_share add up to more than 1; lower one")
+	case c.JointShare == 0 && (c.FieldShare == 0 || c.FieldShare == 1):
+		return errors.New("field_share: without a joint stage, the field and the ODE each need steps; set it between 0 and 1")
 	}
 	return nil
 }

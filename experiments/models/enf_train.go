@@ -42,6 +42,7 @@ func (m *ENF) stages() *enfTraining {
 		return m.training
 	}
 	c, rollout := m.settings, m.Frames-m.History+1
+	field, joint, ode := c.stageSteps()
 	stage := func(name string, steps, items, frames, points int) enfStage {
 		return enfStage{
 			steps: steps, frames: frames, points: points, deck: newDeck(m.Seed, name, items, c.Batch),
@@ -49,9 +50,9 @@ func (m *ENF) stages() *enfTraining {
 		}
 	}
 	t := &enfTraining{
-		field:    stage("field", c.FieldSteps, min(c.FieldFrames, m.Trajectories*m.Frames), 1, c.FieldPoints),
-		joint:    stage("joint", c.JointSteps, m.Trajectories, rollout, c.Points),
-		ode:      stage("ode", c.Steps, c.Refits*m.Trajectories, rollout, c.Points),
+		field:    stage("field", field, min(c.FieldFrames, m.Trajectories*m.Frames), 1, c.FieldPoints),
+		joint:    stage("joint", joint, m.Trajectories, rollout, c.Points),
+		ode:      stage("ode", ode, c.Refits*m.Trajectories, rollout, c.Points),
 		refitted: graphs.NewTensor("refitted", c.Refits*m.Trajectories, len(m.start)),
 	}
 	t.field.noise = c.Noise
@@ -61,14 +62,18 @@ func (m *ENF) stages() *enfTraining {
 	return t
 }
 
+func (c ENFSettings) stageSteps() (field, joint, ode int) {
+	field, both := int(math.Round(c.FieldShare*float64(c.Steps))), int(math.Round((c.FieldShare+c.JointShare)*float64(c.Steps)))
+	return field, both - field, c.Steps - both
+}
+
 func (m *ENF) refitSteps() int {
-	return min(m.settings.Steps, 1) * chunks(m.settings.Refits*m.Trajectories, refitBatch)
+	_, _, ode := m.settings.stageSteps()
+	return min(ode, 1) * chunks(m.settings.Refits*m.Trajectories, refitBatch)
 }
 
 // Steps implements Model.
-func (m *ENF) Steps() int {
-	return m.settings.FieldSteps + m.settings.JointSteps + m.refitSteps() + m.settings.Steps
-}
+func (m *ENF) Steps() int { return m.settings.Steps + m.refitSteps() }
 
 // State implements Model.
 func (m *ENF) State() []*graphs.Tensor {

@@ -10,6 +10,7 @@ import (
 // json tag is its config key, its validate tag its bounds and its doc tag its line in the reference.
 type Settings struct {
 	ENF  ENFSettings  `json:"enf"`
+	Plus PlusSettings `json:"enf-plus"`
 	DINo DINoSettings `json:"dino"`
 }
 
@@ -17,12 +18,14 @@ type Settings struct {
 func Defaults() Settings {
 	return Settings{
 		ENF:  defaultENF(),
+		Plus: defaultPlus(),
 		DINo: defaultDINo(),
 	}
 }
 
 var kinds = []Kind{
 	{Name: "enf", New: func(s Settings, t Task) (Model, error) { return NewENF(s.ENF, t) }},
+	{Name: "enf-plus", New: func(s Settings, t Task) (Model, error) { return NewPlus(s.Plus, t) }},
 	{Name: "dino", New: func(s Settings, t Task) (Model, error) { return NewDINo(s.DINo, t) }},
 	{Name: "persistence", Baseline: true, New: newPersistence},
 	{Name: "mean", Baseline: true, New: newMean},

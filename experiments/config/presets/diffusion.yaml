@@ -8,3 +8,11 @@ enf:
   group: se2
   moving: true
   pose_pace: 0.3
+enf-plus:
+  group: se2
+  latents: 4
+  width: 32
+  window: 0.7
+  ode_hidden: 64
+  ode_layers: 1
+  many: 512

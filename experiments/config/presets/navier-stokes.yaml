@@ -6,3 +6,11 @@ data:
   supervised: 10
 enf:
   group: torus
+enf-plus:
+  group: torus
+  repeats: 2
+  width: 32
+  many: 1280
+  ode_hidden: 128
+  turns: true
+  glide: true
