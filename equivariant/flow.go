@@ -19,28 +19,22 @@ type EGNN struct {
 	Still  bool // only appearances move
 }
 
-// Rates returns the invariant rates of change [batch, latent, size] of latents with poses
-// [batch or 1, latent, pose] and invariant features [batch, latent, width].
-func (e EGNN) Rates(s graphs.Scope, poses, features graphs.Node, size int) graphs.Node {
-	edges := e.Group.Pairs(poses)
-	h := layers.Dense{Width: e.Hidden}.Apply(s.In("embed"), features)
-	for l := range e.Layers {
-		layer := s.At("layer", l)
-		h = graphs.Add(h, Update(layer, h, Messages(layer, h, edges)))
-	}
-	return layers.Dense{Width: size, Gain: gentle}.Apply(s.In("rates"), h)
-}
-
 // Field returns the ODE on states [batch, latent, pose+width] that moves positions, orientations
-// and appearances. Features turns the appearances into the network's input.
-func (e EGNN) Field(s graphs.Scope, features func(appearances graphs.Node) graphs.Node) layers.Field {
+// and appearances. The context, which may be nil, holds invariants [batch, parameter] that it depends on.
+func (e EGNN) Field(s graphs.Scope, context graphs.Node) layers.Field {
 	return func(state graphs.Node) graphs.Node {
 		poses, appearances := e.Group.Split(state)
+		edges := e.Group.Pairs(poses)
+		h := layers.Dense{Width: e.Hidden}.Apply(s.In("embed"), layers.WithContext(appearances, context))
+		for l := range e.Layers {
+			layer := s.At("layer", l)
+			h = graphs.Add(h, Update(layer, h, Messages(layer, h, edges)))
+		}
 		width, twist := graphs.Dim(appearances, -1), e.Group.TwistSize()
 		if e.Still {
-			return graphs.Concat(-1, graphs.Scale(graphs.Detach(poses), 0), e.Rates(s, poses, features(appearances), width))
+			return graphs.Concat(-1, graphs.Scale(graphs.Detach(poses), 0), layers.Dense{Width: width, Gain: gentle}.Apply(s.In("rates"), h))
 		}
-		rates := e.Rates(s, poses, features(appearances), twist+width)
+		rates := layers.Dense{Width: twist + width, Gain: gentle}.Apply(s.In("rates"), h)
 		return graphs.Concat(-1, e.Group.Velocity(poses, graphs.Slice(rates, -1, 0, twist)), graphs.Slice(rates, -1, twist, twist+width))
 	}
 }

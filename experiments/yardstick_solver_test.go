@@ -7,9 +7,9 @@ import (
 	"github.com/fieldcast/fieldcast/datasets/solvers"
 )
 
-// BenchmarkNSSolver takes 16 fields of noise, 64x64, through one unit of time in 32 steps.
+// benchmarkNSSolver takes 16 fields of noise, 64x64, through one unit of time in 32 steps.
 // It also pays for planning and for the transforms from and to the grid.
-func BenchmarkNSSolver(b *testing.B) {
+func benchmarkNSSolver(b *testing.B) {
 	settings, err := solvers.Defaults("navier-stokes")
 	if err != nil {
 		b.Fatal(err)

@@ -54,3 +54,14 @@ func (m Integrator) Advance(f Field, state, span graphs.Node, steps int) graphs.
 	}
 	return state
 }
+
+// WithContext appends a context [batch, parameter], which may be nil, to the last axis of x [batch, ..., width].
+func WithContext(x, context graphs.Node) graphs.Node {
+	if context == nil {
+		return x
+	}
+	shape := graphs.Shape(x)
+	shape[len(shape)-1] = graphs.Dim(context, 1)
+	repeated := graphs.Expand(graphs.Reshape(context, shape[0], 1, -1), shape[0], graphs.Size(shape[1:len(shape)-1]), shape[len(shape)-1])
+	return graphs.Concat(-1, x, graphs.Reshape(repeated, shape...))
+}

@@ -85,7 +85,7 @@ func NewDINo(c DINoSettings, task Task) (*DINo, error) {
 		field: func(s graphs.Scope, context graphs.Node) layers.Field {
 			const gain = 0.577 // weights start uniform on ±1/√inputs
 			return func(codes graphs.Node) graphs.Node {
-				h := withContext(codes, context)
+				h := layers.WithContext(codes, context)
 				for l := range c.ODELayers {
 					layer := s.In("ode").At("layer", l)
 					h = layers.Swish(layer, layers.Dense{Width: c.ODEHidden, Gain: gain}.Apply(layer, h))

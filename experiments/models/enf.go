@@ -111,7 +111,7 @@ func NewENF(c ENFSettings, task Task) (*ENF, error) {
 	m := &ENF{settings: c, fitters: plans[int, *graphs.Team[fitter]]{}, latentODE: latentODE{
 		space: sp, Integration: c.Integration, shape: []int{c.Latents, g.PoseSize() + c.Width},
 		field: func(s graphs.Scope, context graphs.Node) layers.Field {
-			return ode.Field(s.In("ode"), func(a graphs.Node) graphs.Node { return withContext(a, context) })
+			return ode.Field(s.In("ode"), context)
 		},
 		decode: func(s graphs.Scope, states, points graphs.Node) graphs.Node {
 			poses, appearances := g.Split(states)

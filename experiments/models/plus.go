@@ -142,7 +142,7 @@ func (m *Plus) network(s graphs.Scope, depth int, context graphs.Node) layers.Fi
 	c := m.settings
 	mixer := equivariant.Mixer{Group: m.attention.Group, Hidden: c.ODEHidden, Layers: depth}
 	apply := mixer.Network(s, m.poseNode(s), s.Constant(m.kinds, c.Latents, len(m.kinds)/c.Latents), m.shape[1])
-	return func(states graphs.Node) graphs.Node { return apply(withContext(states, context)) }
+	return func(states graphs.Node) graphs.Node { return apply(layers.WithContext(states, context)) }
 }
 
 // basis returns what each number of the appearances adds to the field at points [group, axis, point],

@@ -66,17 +66,6 @@ func (sp space) newContext(s graphs.Scope, batch int) graphs.Port {
 	return s.Input(batch, len(sp.Layout.Parameters))
 }
 
-// withContext appends the parameters, if any, to the last axis of x [batch, ..., width].
-func withContext(x, context graphs.Node) graphs.Node {
-	if context == nil {
-		return x
-	}
-	shape := graphs.Shape(x)
-	shape[len(shape)-1] = graphs.Dim(context, 1)
-	repeated := graphs.Expand(graphs.Reshape(context, shape[0], 1, -1), shape[0], graphs.Size(shape[1:len(shape)-1]), shape[len(shape)-1])
-	return graphs.Concat(-1, x, graphs.Reshape(repeated, shape...))
-}
-
 // A sample holds the ports for some frames of a batch of trajectories, at some points.
 type sample struct {
 	space

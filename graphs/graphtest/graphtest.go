@@ -157,3 +157,14 @@ func Close(t testing.TB, what string, got, want []float64, tolerance float64) {
 		t.Errorf("%s: relative error %.2g exceeds %.2g\n got %.5g\nwant %.5g", what, e, tolerance, got[:min(8, len(got))], want[:min(8, len(want))])
 	}
 }
+
+// Evaluate builds a graph, runs it once and returns the value of the node that build returns.
+func Evaluate(t testing.TB, weights *graphs.Weights, build func(s graphs.Scope) graphs.Node) []float64 {
+	t.Helper()
+	plan, output, err := graphs.Compile(weights, func(s graphs.Scope) []float32 { return s.Output(build(s)) })
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan.Run()
+	return Widen(output)
+}
