@@ -24,6 +24,8 @@ type instructionSet struct {
 	dots           []func(c, a, b *float32, cRow, aRow, bRow, depth, blocks int)
 	mulSum         func(dst, a, b []float32, aStride, bStride, count int)
 	mix            []func(c, a, b *float32, aRow, aCol, depth, length int)
+	copyRuns       func(dst, src []float32, dstAt, srcAt []uint32, width int)
+	addRuns        func(dst, src []float32, dstAt, srcAt []uint32, width int)
 	gather4        func(dst, src []Complex, table []butterfly)
 	gatherSquare4  func(dst, src []Complex, table []butterfly)
 	twiddle2       func(dst, src []Complex, table []butterfly)
@@ -51,6 +53,8 @@ var portable = instructionSet{
 	gelu:           geluPortable,
 	adam:           adamPortable,
 	mulSum:         mulSumPortable,
+	copyRuns:       copyRunsPortable,
+	addRuns:        addRunsPortable,
 	gather4:        gather4Portable,
 	gatherSquare4:  gatherSquare4Portable,
 	twiddle2:       twiddle2Portable,

@@ -49,6 +49,8 @@ var avx2 = instructionSet{
 		mix4AVX2,
 		mix5AVX2,
 	},
+	copyRuns:       copyRunsAVX2,
+	addRuns:        addRunsAVX2,
 	gather4:        gather4AVX2,
 	gatherSquare4:  gatherSquare4AVX2,
 	twiddle2:       twiddle2AVX2,
@@ -171,6 +173,12 @@ func mix4AVX2(c, a, b *float32, aRow, aCol, depth, length int)
 func mix5AVX2(c, a, b *float32, aRow, aCol, depth, length int)
 
 //go:noescape
+func copyRunsAVX2(dst, src []float32, dstAt, srcAt []uint32, width int)
+
+//go:noescape
+func addRunsAVX2(dst, src []float32, dstAt, srcAt []uint32, width int)
+
+//go:noescape
 func gather4AVX2(dst, src []Complex, table []butterfly)
 
 //go:noescape
@@ -257,6 +265,8 @@ var avx512 = instructionSet{
 		mix4AVX512,
 		mix5AVX512,
 	},
+	copyRuns:       copyRunsAVX512,
+	addRuns:        addRunsAVX512,
 	gather4:        gather4AVX512,
 	gatherSquare4:  gatherSquare4AVX512,
 	twiddle2:       twiddle2AVX512,
@@ -425,6 +435,12 @@ func mix4AVX512(c, a, b *float32, aRow, aCol, depth, length int)
 
 //go:noescape
 func mix5AVX512(c, a, b *float32, aRow, aCol, depth, length int)
+
+//go:noescape
+func copyRunsAVX512(dst, src []float32, dstAt, srcAt []uint32, width int)
+
+//go:noescape
+func addRunsAVX512(dst, src []float32, dstAt, srcAt []uint32, width int)
 
 //go:noescape
 func gather4AVX512(dst, src []Complex, table []butterfly)

@@ -3497,6 +3497,110 @@ label9:
 	VZEROUPPER
 	RET
 
+// func copyRunsAVX2(dst []float32, src []float32, dstAt []uint32, srcAt []uint32, width int)
+// Requires: AVX
+TEXT ·copyRunsAVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dstAt_base+48(FP), DX
+	MOVQ srcAt_base+72(FP), BX
+	MOVQ dstAt_len+56(FP), SI
+	SUBQ $+1, SI
+	JL   label2
+
+label1:
+	MOVL (DX), DI
+	MOVL (BX), R8
+	MOVQ width+96(FP), R9
+	SUBQ $+8, R9
+	JL   label4
+
+label3:
+	VMOVUPS (CX)(R8*1), Y0
+	VMOVUPS Y0, (AX)(DI*1)
+	ADDQ    $+32, DI
+	ADDQ    $+32, R8
+	SUBQ    $+8, R9
+	JGE     label3
+
+label4:
+	ADDQ       $+8, R9
+	TESTQ      R9, R9
+	JLE        label5
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       laneWindow<>+32(SB), R9
+	VMOVUPS    (R9)(R10*4), Y0
+	VMASKMOVPS (CX)(R8*1), Y0, Y1
+	VMASKMOVPS Y1, Y0, (AX)(DI*1)
+	ADDQ       $+32, DI
+	ADDQ       $+32, R8
+
+label5:
+	ADDQ $+4, DX
+	ADDQ $+4, BX
+	SUBQ $+1, SI
+	JGE  label1
+
+label2:
+	ADDQ $+1, SI
+	VZEROUPPER
+	RET
+
+// func addRunsAVX2(dst []float32, src []float32, dstAt []uint32, srcAt []uint32, width int)
+// Requires: AVX
+TEXT ·addRunsAVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dstAt_base+48(FP), DX
+	MOVQ srcAt_base+72(FP), BX
+	MOVQ dstAt_len+56(FP), SI
+	SUBQ $+1, SI
+	JL   label2
+
+label1:
+	MOVL (DX), DI
+	MOVL (BX), R8
+	MOVQ width+96(FP), R9
+	SUBQ $+8, R9
+	JL   label4
+
+label3:
+	VMOVUPS (CX)(R8*1), Y0
+	VMOVUPS (AX)(DI*1), Y1
+	VADDPS  Y1, Y0, Y0
+	VMOVUPS Y0, (AX)(DI*1)
+	ADDQ    $+32, DI
+	ADDQ    $+32, R8
+	SUBQ    $+8, R9
+	JGE     label3
+
+label4:
+	ADDQ       $+8, R9
+	TESTQ      R9, R9
+	JLE        label5
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       laneWindow<>+32(SB), R9
+	VMOVUPS    (R9)(R10*4), Y0
+	VMASKMOVPS (CX)(R8*1), Y0, Y1
+	VMASKMOVPS (AX)(DI*1), Y0, Y2
+	VADDPS     Y2, Y1, Y1
+	VMASKMOVPS Y1, Y0, (AX)(DI*1)
+	ADDQ       $+32, DI
+	ADDQ       $+32, R8
+
+label5:
+	ADDQ $+4, DX
+	ADDQ $+4, BX
+	SUBQ $+1, SI
+	JGE  label1
+
+label2:
+	ADDQ $+1, SI
+	VZEROUPPER
+	RET
+
 // func gather4AVX2(dst []byte, src []byte, table []byte)
 // Requires: AVX
 TEXT ·gather4AVX2(SB), NOSPLIT, $0-72
@@ -9650,6 +9754,108 @@ label11:
 	ADDQ    $+64, AX
 
 label9:
+	VZEROUPPER
+	RET
+
+// func copyRunsAVX512(dst []float32, src []float32, dstAt []uint32, srcAt []uint32, width int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·copyRunsAVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dstAt_base+48(FP), DX
+	MOVQ srcAt_base+72(FP), BX
+	MOVQ dstAt_len+56(FP), SI
+	SUBQ $+1, SI
+	JL   label2
+
+label1:
+	MOVL (DX), DI
+	MOVL (BX), R8
+	MOVQ width+96(FP), R9
+	SUBQ $+16, R9
+	JL   label4
+
+label3:
+	VMOVUPS (CX)(R8*1), Z0
+	VMOVUPS Z0, (AX)(DI*1)
+	ADDQ    $+64, DI
+	ADDQ    $+64, R8
+	SUBQ    $+16, R9
+	JGE     label3
+
+label4:
+	ADDQ      $+16, R9
+	TESTQ     R9, R9
+	JLE       label5
+	MOVQ      $-1, R10
+	BZHIQ     R9, R10, R10
+	KMOVW     R10, K1
+	VMOVUPS.Z (CX)(R8*1), K1, Z0
+	VMOVUPS   Z0, K1, (AX)(DI*1)
+	ADDQ      $+64, DI
+	ADDQ      $+64, R8
+
+label5:
+	ADDQ $+4, DX
+	ADDQ $+4, BX
+	SUBQ $+1, SI
+	JGE  label1
+
+label2:
+	ADDQ $+1, SI
+	VZEROUPPER
+	RET
+
+// func addRunsAVX512(dst []float32, src []float32, dstAt []uint32, srcAt []uint32, width int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·addRunsAVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dstAt_base+48(FP), DX
+	MOVQ srcAt_base+72(FP), BX
+	MOVQ dstAt_len+56(FP), SI
+	SUBQ $+1, SI
+	JL   label2
+
+label1:
+	MOVL (DX), DI
+	MOVL (BX), R8
+	MOVQ width+96(FP), R9
+	SUBQ $+16, R9
+	JL   label4
+
+label3:
+	VMOVUPS (CX)(R8*1), Z0
+	VMOVUPS (AX)(DI*1), Z1
+	VADDPS  Z1, Z0, Z0
+	VMOVUPS Z0, (AX)(DI*1)
+	ADDQ    $+64, DI
+	ADDQ    $+64, R8
+	SUBQ    $+16, R9
+	JGE     label3
+
+label4:
+	ADDQ      $+16, R9
+	TESTQ     R9, R9
+	JLE       label5
+	MOVQ      $-1, R10
+	BZHIQ     R9, R10, R10
+	KMOVW     R10, K1
+	VMOVUPS.Z (CX)(R8*1), K1, Z0
+	VMOVUPS.Z (AX)(DI*1), K1, Z1
+	VADDPS    Z1, Z0, Z0
+	VMOVUPS   Z0, K1, (AX)(DI*1)
+	ADDQ      $+64, DI
+	ADDQ      $+64, R8
+
+label5:
+	ADDQ $+4, DX
+	ADDQ $+4, BX
+	SUBQ $+1, SI
+	JGE  label1
+
+label2:
+	ADDQ $+1, SI
 	VZEROUPPER
 	RET
 

@@ -65,6 +65,8 @@ var neon = instructionSet{
 		mix4NEON,
 		mix5NEON,
 	},
+	copyRuns:       copyRunsNEON,
+	addRuns:        addRunsNEON,
 	gather4:        gather4NEON,
 	gatherSquare4:  gatherSquare4NEON,
 	twiddle2:       twiddle2NEON,
@@ -233,6 +235,12 @@ func mix4NEON(c, a, b *float32, aRow, aCol, depth, length int)
 
 //go:noescape
 func mix5NEON(c, a, b *float32, aRow, aCol, depth, length int)
+
+//go:noescape
+func copyRunsNEON(dst, src []float32, dstAt, srcAt []uint32, width int)
+
+//go:noescape
+func addRunsNEON(dst, src []float32, dstAt, srcAt []uint32, width int)
 
 //go:noescape
 func gather4NEON(dst, src []Complex, table []butterfly)

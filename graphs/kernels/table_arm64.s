@@ -9114,6 +9114,168 @@ label31:
 	FMOVS F5, 0(R4)
 	B label32
 
+// func copyRunsNEON(dst, src []float32, dstAt, srcAt []uint32, width int)
+TEXT ·copyRunsNEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD dstAt_base+48(FP), R2
+	MOVD srcAt_base+72(FP), R3
+	MOVD dstAt_len+56(FP), R4
+	SUBS $1, R4
+	BLT label2
+label1:
+	MOVWU 0(R2), R5
+	MOVWU 0(R3), R6
+	MOVD width+96(FP), R7
+	SUBS $4, R7
+	BLT label4
+label3:
+	ADD R6<<0, R1, R17
+	FMOVQ 0(R17), F0
+	ADD R5<<0, R0, R17
+	FMOVQ F0, 0(R17)
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE label3
+label4:
+	ADD $4, R7
+	CMP $0, R7
+	BLE label5
+	MOVD R7, R7
+	ADD R6<<0, R1, R17
+	TBZ $2, R7, label6
+	FMOVQ 0(R17), F0
+label8:
+	ADD R5<<0, R0, R17
+	TBZ $2, R7, label9
+	FMOVQ F0, 0(R17)
+label11:
+	ADD $16, R5
+	ADD $16, R6
+label5:
+	ADD $4, R2
+	ADD $4, R3
+	SUBS $1, R4
+	BGE label1
+label2:
+	ADD $1, R4
+	RET
+label6:
+	TBZ $1, R7, label7
+	FMOVD 0(R17), F0
+	TBZ $0, R7, label8
+	ADD $8, R17, R17
+	VLD1 (R17), V0.S[2]
+	B label8
+label7:
+	VMOVI $0, V0.B16
+	TBZ $0, R7, label8
+	FMOVS 0(R17), F0
+	B label8
+label9:
+	TBZ $1, R7, label10
+	FMOVD F0, 0(R17)
+	TBZ $0, R7, label11
+	ADD $8, R17, R17
+	VST1 V0.S[2], (R17)
+	B label11
+label10:
+	TBZ $0, R7, label11
+	FMOVS F0, 0(R17)
+	B label11
+
+// func addRunsNEON(dst, src []float32, dstAt, srcAt []uint32, width int)
+TEXT ·addRunsNEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD dstAt_base+48(FP), R2
+	MOVD srcAt_base+72(FP), R3
+	MOVD dstAt_len+56(FP), R4
+	SUBS $1, R4
+	BLT label2
+label1:
+	MOVWU 0(R2), R5
+	MOVWU 0(R3), R6
+	MOVD width+96(FP), R7
+	SUBS $4, R7
+	BLT label4
+label3:
+	ADD R6<<0, R1, R17
+	FMOVQ 0(R17), F0
+	ADD R5<<0, R0, R17
+	FMOVQ 0(R17), F1
+	WORD $(0x4e20d400 | 1<<16 | 0<<5 | 0) // FADD
+	ADD R5<<0, R0, R17
+	FMOVQ F0, 0(R17)
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE label3
+label4:
+	ADD $4, R7
+	CMP $0, R7
+	BLE label5
+	MOVD R7, R7
+	ADD R6<<0, R1, R17
+	TBZ $2, R7, label6
+	FMOVQ 0(R17), F0
+label8:
+	ADD R5<<0, R0, R17
+	TBZ $2, R7, label9
+	FMOVQ 0(R17), F1
+label11:
+	WORD $(0x4e20d400 | 1<<16 | 0<<5 | 0) // FADD
+	ADD R5<<0, R0, R17
+	TBZ $2, R7, label12
+	FMOVQ F0, 0(R17)
+label14:
+	ADD $16, R5
+	ADD $16, R6
+label5:
+	ADD $4, R2
+	ADD $4, R3
+	SUBS $1, R4
+	BGE label1
+label2:
+	ADD $1, R4
+	RET
+label6:
+	TBZ $1, R7, label7
+	FMOVD 0(R17), F0
+	TBZ $0, R7, label8
+	ADD $8, R17, R17
+	VLD1 (R17), V0.S[2]
+	B label8
+label7:
+	VMOVI $0, V0.B16
+	TBZ $0, R7, label8
+	FMOVS 0(R17), F0
+	B label8
+label9:
+	TBZ $1, R7, label10
+	FMOVD 0(R17), F1
+	TBZ $0, R7, label11
+	ADD $8, R17, R17
+	VLD1 (R17), V1.S[2]
+	B label11
+label10:
+	VMOVI $0, V1.B16
+	TBZ $0, R7, label11
+	FMOVS 0(R17), F1
+	B label11
+label12:
+	TBZ $1, R7, label13
+	FMOVD F0, 0(R17)
+	TBZ $0, R7, label14
+	ADD $8, R17, R17
+	VST1 V0.S[2], (R17)
+	B label14
+label13:
+	TBZ $0, R7, label14
+	FMOVS F0, 0(R17)
+	B label14
+
 // func gather4NEON(dst, src []Complex, table []butterfly)
 TEXT ·gather4NEON(SB), NOSPLIT, $0-72
 	MOVD dst_base+0(FP), R0
