@@ -85,9 +85,9 @@ func (l Conv) Apply(s graphs.Scope, x graphs.Node) graphs.Node {
 	in := graphs.Dim(x, -1)
 	weight := s.Weight("weight", l.Windows.Init(in), append(l.Windows.Taps(), in, l.Width)...)
 	if l.NoBias {
-		return Convolve(s, x, weight, nil, l.Windows)
+		return Convolve(x, weight, nil, l.Windows)
 	}
-	return Convolve(s, x, weight, s.Weight("bias", l.Windows.Init(in), l.Width), l.Windows)
+	return Convolve(x, weight, s.Weight("bias", l.Windows.Init(in), l.Width), l.Windows)
 }
 
 // Convolve returns the cross-correlation
@@ -95,24 +95,15 @@ func (l Conv) Apply(s graphs.Scope, x graphs.Node) graphs.Node {
 //	y[p] = bias + Σ_t x[stride·p + dilation·t - padding]·kernel[t]
 //
 // for x [batch, grid..., in], kernel [taps..., in, out] and bias [out], which may be nil.
-func Convolve(s graphs.Scope, x, kernel, bias graphs.Node, windows Windows) graphs.Node {
+func Convolve(x, kernel, bias graphs.Node, windows Windows) graphs.Node {
 	if windows.Pointwise() {
 		return Affine(x, graphs.Reshape(kernel, -1, graphs.Dim(kernel, -1)), bias, nil)
 	}
-	return winograd(s, x, kernel, bias, windows, 1)
+	return winograd(x, kernel, bias, windows, 1)
 }
 
 // ConvolveHalves is [Convolve], in half the multiplications, for a kernel whose matrices have the form
 // [[A, B], [B, A]]. It takes A and B as [2, taps..., in/2, out/2].
-func ConvolveHalves(s graphs.Scope, x, kernel, bias graphs.Node, windows Windows) graphs.Node {
-	return winograd(s, x, kernel, bias, windows, 2)
-}
-
-// alongAxis multiplies every line of x along one axis by a constant row-major matrix.
-func alongAxis(s graphs.Scope, matrix []float32, x graphs.Node, axis int) graphs.Node {
-	shape := graphs.Shape(x)
-	cols := shape[axis]
-	lines := graphs.Reshape(x, graphs.Size(shape[:axis]), cols, -1)
-	shape[axis] = len(matrix) / cols
-	return graphs.Reshape(graphs.MatMul(s.Constant(matrix, shape[axis], cols), lines), shape...)
+func ConvolveHalves(x, kernel, bias graphs.Node, windows Windows) graphs.Node {
+	return winograd(x, kernel, bias, windows, 2)
 }

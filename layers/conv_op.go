@@ -7,51 +7,51 @@ import (
 	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
-// A convolution works through its tiles a block at a time. It gathers a block as
+// A convolution works through each sample's tiles a block at a time. It gathers a block as
 // [part, place, tile, channel], so that every stage mixes long rows and every product is one GEMM.
 type convolution struct {
-	stages        []stage
-	input, output field
-	tiles, block  int // in the whole batch, and in a block
+	stages         []stage
+	blocks         []struct{ input, output block }
+	samples        int
+	parts, in, out int // a point has so many parts, each of in or out channels
 }
 
-// A field is the input or the output of a convolution: [batch, point, part, channel].
-type field struct {
-	tiling
-	parts, channels int
+// A block is some tiles of a convolution's input or output.
+type block struct {
+	moves kernels.Moves
+	holes []int // runs that lie outside the grid
+	size  int
 }
 
 // blockFloats is about how large a block may grow and still stay in the second-level cache.
-var blockFloats = 96 << 10
+const blockFloats = 96 << 10
 
 // winograd convolves x, whose channels form so many parts, with a kernel [parts, taps..., in, out].
-func winograd(s graphs.Scope, x, kernel, bias graphs.Node, windows Windows, parts int) graphs.Node {
+func winograd(x, kernel, bias graphs.Node, windows Windows, parts int) graphs.Node {
 	shape, in, out := graphs.Shape(x), graphs.Dim(kernel, -2), graphs.Dim(kernel, -1)
 	graphs.Require(len(shape) == len(windows)+2 && graphs.Dim(x, -1) == parts*in,
 		"a convolution of %d channels over %d axes cannot take the shape %v", parts*in, len(windows), shape)
-	v := &convolution{input: field{wholeTiling, parts, in}, output: field{wholeTiling, parts, out}}
-	kernel = graphs.Reshape(kernel, slices.Concat([]int{parts}, windows.Taps(), []int{in, out})...)
+	v := &convolution{samples: shape[0], parts: parts, in: in, out: out}
+	kernelShape := append(windows.Taps(), in, out)
 	if parts == 2 {
-		v.stages, kernel = []stage{halves}, alongAxis(s, halves.kernel.Data, kernel, 0)
+		v.stages, kernelShape = []stage{halves}, slices.Insert(kernelShape, 0, parts)
 	}
+	input, output := wholeTiling, wholeTiling
 	for axis, w := range windows {
 		stage := w.stage()
 		reads, writes := w.tile(stage, shape[1+axis])
-		v.input.tiling, v.output.tiling, shape[1+axis] = v.input.times(reads), v.output.times(writes), writes.points
-		v.stages, kernel = append(v.stages, stage), alongAxis(s, stage.kernel.Data, kernel, 1+axis)
+		v.stages, input, output, shape[1+axis] = append(v.stages, stage), input.times(reads), output.times(writes), writes.points
 	}
 	shape[len(shape)-1] = parts * out
-	v.tiles = shape[0] * len(v.input.tiles)
-	v.block = min(v.tiles, 6*max(2, blockFloats/6/max(v.input.tileSize(), v.output.tileSize())))
+	graphs.Require(parts*max(input.points*in, output.points*out) <= kernels.MaxMove, "a sample of a convolution may take 4 GiB at most")
+	v.divide(input, output)
 
-	// Either pass needs a block of each field and the stages' products; backward also transposes the kernel.
-	scratch := v.block*(v.input.tileSize()+v.output.tileSize()) + graphs.Size(graphs.Shape(kernel))
-	size := v.block * v.output.tileSize()
+	var spreads []kernels.Matrix
 	for _, stage := range v.stages {
-		size /= stage.outputs()
-		scratch += size * stage.products()
+		spreads = append(spreads, stage.kernel)
 	}
-	op := graphs.Op{Name: "convolution", Shape: shape, Scratch: scratch, Forward: v.forward, Backward: v.backward}
+	kernel = separable(graphs.Reshape(kernel, kernelShape...), 0, spreads...)
+	op := graphs.Op{Name: "convolution", Shape: shape, Scratch: v.scratch() + graphs.Size(graphs.Shape(kernel)), Forward: v.forward, Backward: v.backward}
 	if bias == nil {
 		return graphs.Apply(op, x, kernel)
 	}
@@ -59,54 +59,80 @@ func winograd(s graphs.Scope, x, kernel, bias graphs.Node, windows Windows, part
 	return graphs.Apply(op, x, kernel, bias)
 }
 
-func (f *field) tileSize() int { return f.parts * len(f.tiles[0]) * f.channels }
+// divide shares the tiles evenly among blocks, in whole GEMM tiles of six rows.
+func (v *convolution) divide(input, output tiling) {
+	const rows = 6
+	groups := (len(input.tiles) + rows - 1) / rows
+	most := max(2, blockFloats/(rows*v.parts*len(input.tiles[0])*max(v.in, v.out)))
+	v.blocks = make([]struct{ input, output block }, (groups+most-1)/most)
+	for i := range v.blocks {
+		first, last := rows*(i*groups/len(v.blocks)), min(len(input.tiles), rows*((i+1)*groups/len(v.blocks)))
+		v.blocks[i].input = newBlock(input.tiles[first:last], v.parts, v.in)
+		v.blocks[i].output = newBlock(output.tiles[first:last], v.parts, v.out)
+	}
+}
 
-// each calls visit with every run of channels in a block of tiles, and the same run in the whole field.
-// Outside the grid, that is nil.
-func (f *field) each(block, whole []float32, first int, visit func(inBlock, inField []float32, part int)) {
-	count, width := len(block)/f.tileSize(), f.parts*f.channels
-	for t := range count {
-		sample, tile := whole[(first+t)/len(f.tiles)*f.points*width:], f.tiles[(first+t)%len(f.tiles)]
+// scratch returns the room for a block of the input and of the output, and for each stage's products.
+func (v *convolution) scratch() (most int) {
+	for _, b := range v.blocks {
+		total, size := b.input.size+b.output.size, b.output.size
+		for _, stage := range v.stages {
+			size /= stage.outputs()
+			total += size * stage.products()
+		}
+		most = max(most, total)
+	}
+	return most
+}
+
+func newBlock(tiles [][]int32, parts, channels int) block {
+	b := block{moves: kernels.Moves{Width: channels}, size: parts * len(tiles[0]) * len(tiles) * channels}
+	for t, tile := range tiles {
 		for place, point := range tile {
-			for part := range f.parts {
-				var inField []float32
-				if point >= 0 {
-					inField = sample[int(point)*width+part*f.channels:][:f.channels]
+			for part := range parts {
+				if at := ((part*len(tile)+place)*len(tiles) + t) * channels; point < 0 {
+					b.holes = append(b.holes, at)
+				} else {
+					b.moves.Append(at, (int(point)*parts+part)*channels)
 				}
-				visit(block[((part*len(tile)+place)*count+t)*f.channels:][:f.channels], inField, part)
 			}
 		}
 	}
+	return b
 }
 
-func gather(inBlock, inField []float32, _ int)     { clear(inBlock[copy(inBlock, inField):]) }
-func scatter(inBlock, inField []float32, _ int)    { copy(inField, inBlock) }
-func scatterAdd(inBlock, inField []float32, _ int) { kernels.Add(inField, inField, inBlock) }
+// gather fills the start of scratch with the block. It returns that, and the rest.
+func (b *block) gather(scratch, sample []float32) (values, rest []float32) {
+	b.moves.Gather(scratch, sample)
+	for _, at := range b.holes {
+		clear(scratch[at:][:b.moves.Width])
+	}
+	return scratch[:b.size], scratch[b.size:]
+}
 
-// cut returns room for the block of each field that starts at a tile, and what is left of scratch.
-func (v *convolution) cut(scratch []float32, first int) (x, y, rest []float32) {
-	count := min(v.block, v.tiles-first)
-	in, out := count*v.input.tileSize(), count*v.output.tileSize()
-	return scratch[:in], scratch[in : in+out], scratch[in+out:]
+// part returns one part of a block of the output, with a row for each point.
+func (v *convolution) part(y []float32, part int) kernels.Matrix {
+	return kernels.Mat(share(y, part, v.parts), len(y)/v.parts/v.out, v.out)
 }
 
 func (v *convolution) forward(c *graphs.Call) {
-	write := scatter
-	if len(c.In) > 2 {
-		write = func(inBlock, inField []float32, part int) { kernels.Add(inField, inBlock, c.In[2][part*len(inBlock):]) }
-	}
-	for first := 0; first < v.tiles; first += v.block {
-		x, y, scratch := v.cut(c.Scratch, first)
-		v.input.each(x, c.In[0], first, gather)
-		v.multiply(v.stages, y, x, c.In[1], scratch)
-		v.output.each(y, c.Out, first, write)
+	for job := range v.samples * len(v.blocks) {
+		sample, b := job/len(v.blocks), &v.blocks[job%len(v.blocks)]
+		x, scratch := b.input.gather(c.Scratch, share(c.In[0], sample, v.samples))
+		y := scratch[:b.output.size]
+		v.multiply(v.stages, y, x, c.In[1], scratch[len(y):])
+		for part := 0; len(c.In) > 2 && part < v.parts; part++ {
+			rows := v.part(y, part)
+			kernels.GemmAdd(rows, kernels.Ones(rows.Rows, 1), kernels.Mat(c.In[2][part*v.out:], 1, v.out))
+		}
+		b.output.moves.Scatter(y, share(c.Out, sample, v.samples))
 	}
 }
 
 // multiply sets y to the convolution of a block x, which it overwrites, with a transformed kernel.
 func (v *convolution) multiply(stages []stage, y, x, kernel, scratch []float32) {
 	if len(stages) == 0 {
-		in, out := v.input.channels, v.output.channels
+		in, out := v.in, v.out
 		kernels.Gemm(kernels.Mat(y, len(y)/out, out), kernels.Mat(x, len(x)/in, in), kernels.Mat(kernel, in, out))
 		return
 	}
@@ -121,27 +147,24 @@ func (v *convolution) multiply(stages []stage, y, x, kernel, scratch []float32) 
 }
 
 func (v *convolution) backward(c *graphs.Call) {
-	in, out, work := v.input.channels, v.output.channels, c.Scratch[len(c.In[1]):]
 	var transposed []float32
 	if c.DIn[0] != nil {
-		transposed = c.Scratch[:len(c.In[1])]
-		for at := 0; at < len(transposed); at += in * out {
-			kernels.Copy(kernels.Mat(transposed[at:], out, in), kernels.Mat(c.In[1][at:], in, out).T())
+		transposed = c.Scratch[len(c.Scratch)-len(c.In[1]):]
+		for at := 0; at < len(transposed); at += v.in * v.out {
+			kernels.Copy(kernels.Mat(transposed[at:], v.out, v.in), kernels.Mat(c.In[1][at:], v.in, v.out).T())
 		}
 	}
-	for first := 0; first < v.tiles; first += v.block {
-		x, dy, scratch := v.cut(work, first)
-		v.input.each(x, c.In[0], first, gather)
-		v.output.each(dy, c.DOut, first, gather)
-		if len(c.DIn) > 2 && c.DIn[2] != nil {
-			for part := range v.output.parts {
-				rows := len(dy) / v.output.parts / out
-				kernels.GemmAdd(kernels.Mat(c.DIn[2][part*out:], 1, out), kernels.Ones(1, rows), kernels.Mat(dy[part*rows*out:], rows, out))
-			}
+	for job := range v.samples * len(v.blocks) {
+		sample, b := job/len(v.blocks), &v.blocks[job%len(v.blocks)]
+		x, scratch := b.input.gather(c.Scratch, share(c.In[0], sample, v.samples))
+		dy, scratch := b.output.gather(scratch, share(c.DOut, sample, v.samples))
+		for part := 0; len(c.DIn) > 2 && c.DIn[2] != nil && part < v.parts; part++ {
+			rows := v.part(dy, part)
+			kernels.GemmAdd(kernels.Mat(c.DIn[2][part*v.out:], 1, v.out), kernels.Ones(1, rows.Rows), rows)
 		}
 		v.pullBack(v.stages, dy, x, transposed, c.DIn[1], scratch)
 		if c.DIn[0] != nil {
-			v.input.each(x, c.DIn[0], first, scatterAdd)
+			b.input.moves.ScatterAdd(x, share(c.DIn[0], sample, v.samples))
 		}
 	}
 }
@@ -150,7 +173,7 @@ func (v *convolution) backward(c *graphs.Call) {
 // It skips the first if dKernel is empty, and the second if the transposed kernel is.
 func (v *convolution) pullBack(stages []stage, dy, x, transposed, dKernel, scratch []float32) {
 	if len(stages) == 0 {
-		in, out := v.input.channels, v.output.channels
+		in, out := v.in, v.out
 		rows, grad := kernels.Mat(x, len(x)/in, in), kernels.Mat(dy, len(dy)/out, out)
 		if len(dKernel) > 0 {
 			kernels.GemmAdd(kernels.Mat(dKernel, in, out), rows.T(), grad)
@@ -176,6 +199,3 @@ func mixInPlace(x []float32, m kernels.Matrix) {
 		kernels.Mix(x, m, x, len(x)/m.Rows)
 	}
 }
-
-// share returns number i of x's n equal pieces.
-func share(x []float32, i, n int) []float32 { return x[i*(len(x)/n):][:len(x)/n] }

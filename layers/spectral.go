@@ -19,16 +19,14 @@ type Spectral struct {
 	Modes []int
 }
 
-// realSpectrum is that of a real field: complex, and mirrored.
-var realSpectrum = Spectrum{
-	Parts: 2, Cos: []float32{1, 0}, Sin: []float32{0, -1},
-	Product:  []float32{1, 0, 0, -1, 0, 1, 1, 0},
-	Mirrored: true,
+// RealSpectrum returns the spectrum of a field with one component: complex, and mirrored.
+func RealSpectrum() Spectrum {
+	return Spectrum{Parts: 2, Cos: []float32{1, 0}, Sin: []float32{0, -1}, Product: []float32{1, 0, 0, -1, 0, 1, 1, 0}, Mirrored: true}
 }
 
 // Apply adds the layer to a graph.
 func (l Spectral) Apply(s graphs.Scope, x graphs.Node) graphs.Node {
-	y := realSpectrum.Apply(s, graphs.Reshape(x, slices.Insert(graphs.Shape(x), x.Dims()-1, 1)...), l.Width, l.Modes)
+	y := RealSpectrum().Apply(s, graphs.Reshape(x, slices.Insert(graphs.Shape(x), x.Dims()-1, 1)...), l.Width, l.Modes)
 	return graphs.Reshape(y, append(graphs.Shape(y)[:x.Dims()-1], l.Width)...)
 }
 
@@ -54,21 +52,18 @@ func (sp Spectrum) Apply(s graphs.Scope, x graphs.Node, width int, modes []int) 
 	graphs.Require(len(modes) > 0 && len(shape) == len(modes)+3 && graphs.Dim(x, -2) == components,
 		"a Fourier layer over %d axes and %d components cannot take the shape %v", len(modes), components, shape)
 	axes := make([]frequencies, len(modes))
-	var kept []int
+	var (
+		kept                []int
+		analyses, syntheses []kernels.Matrix
+	)
 	for i, m := range modes {
 		axes[i] = newFrequencies(m, shape[1+i], sp.Mirrored && i == len(modes)-1)
 		kept = append(kept, axes[i].count())
+		analyses, syntheses = append(analyses, axes[i].analysis()), append(syntheses, axes[i].synthesis())
 	}
 	weight := s.Weight("weight", graphs.Uniform(1/float64(in*width)), append(kept, sp.Parts, in, width)...)
 
-	for i, axis := range slices.Backward(axes) {
-		x = alongAxis(s, axis.analysis(), x, 1+i)
-	}
-	x = sp.multiply(x, weight, axes)
-	for i, axis := range axes {
-		x = alongAxis(s, axis.synthesis(), x, 1+i)
-	}
-	return x
+	return separable(sp.multiply(separable(x, 1, analyses...), weight, axes), 1, syntheses...)
 }
 
 // frequencies are those that a Fourier layer keeps along one axis.
@@ -96,7 +91,7 @@ func (f frequencies) count() int {
 }
 
 // analysis returns the waves as [|k|, cosine or sine, cell].
-func (f frequencies) analysis() []float32 {
+func (f frequencies) analysis() kernels.Matrix {
 	waves := make([]float32, 2*f.sizes*f.cells)
 	for k := range f.sizes {
 		for p := range f.cells {
@@ -104,21 +99,20 @@ func (f frequencies) analysis() []float32 {
 			waves[2*k*f.cells+p], waves[(2*k+1)*f.cells+p] = float32(cos), float32(sin)
 		}
 	}
-	return waves
+	return kernels.Mat(waves, 2*f.sizes, f.cells)
 }
 
 // synthesis returns the matrix that sums the waves again, [cell, |k|, cosine or sine].
-func (f frequencies) synthesis() []float32 {
-	waves, sums := f.analysis(), make([]float32, 2*f.sizes*f.cells)
+func (f frequencies) synthesis() kernels.Matrix {
+	waves := f.analysis()
 	for k := range f.sizes {
-		pair, copies := share(waves, k, f.sizes), float32(1)
+		pair, copies := share(waves.Data, k, f.sizes), float32(1)
 		if f.mirrored && k != 0 && 2*k != f.cells {
 			copies = 2
 		}
 		kernels.Scale(pair, pair, copies/float32(f.cells))
 	}
-	kernels.Copy(kernels.Mat(sums, f.cells, 2*f.sizes), kernels.Mat(waves, 2*f.sizes, f.cells).T())
-	return sums
+	return waves.T()
 }
 
 // combination returns the matrix [part, wave, component] that makes X(k) from the products of waves

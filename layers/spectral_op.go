@@ -17,8 +17,9 @@ type modeProduct struct {
 
 // An orbit is the modes that differ only in the signs of their frequencies.
 type orbit struct {
-	waves []int
-	modes []mode
+	waves         []int
+	modes         []mode
+	input, output kernels.Moves
 }
 
 type mode struct {
@@ -33,6 +34,10 @@ func (sp Spectrum) multiply(x, weight graphs.Node, axes []frequencies) graphs.No
 		orbits: orbits(axes), product: kernels.Mat(sp.Product, sp.Parts, sp.Parts*sp.Parts),
 		batch: shape[0], waves: graphs.Size(shape[1 : 1+len(axes)]),
 		components: graphs.Dim(x, -2), in: graphs.Dim(x, -1), width: graphs.Dim(weight, -1),
+	}
+	graphs.Require(p.batch*p.waves*p.components*max(p.in, p.width) <= kernels.MaxMove, "the modes of a batch may take 4 GiB at most")
+	for i, o := range p.orbits {
+		p.orbits[i].input, p.orbits[i].output = p.moves(o, p.in), p.moves(o, p.width)
 	}
 	for negative := range uint(1) << len(axes) {
 		p.combinations = append(p.combinations, sp.combination(len(axes), negative))
@@ -71,17 +76,17 @@ func orbits(axes []frequencies) []orbit {
 	return all
 }
 
-// each calls visit with every run of channels in an orbit's block, and the same run in the whole spectrum.
-func (p *modeProduct) each(o *orbit, block, whole []float32, visit func(inBlock, inField []float32, component int)) {
-	channels := len(whole) / (p.batch * p.waves * p.components)
+// moves returns where an orbit's block lies in a whole spectrum of so many channels.
+func (p *modeProduct) moves(o orbit, channels int) kernels.Moves {
+	moves := kernels.Moves{Width: channels}
 	for sample := range p.batch {
 		for i, wave := range o.waves {
 			for component := range p.components {
-				visit(block[((i*p.components+component)*p.batch+sample)*channels:][:channels],
-					whole[((sample*p.waves+wave)*p.components+component)*channels:][:channels], component)
+				moves.Append(((i*p.components+component)*p.batch+sample)*channels, ((sample*p.waves+wave)*p.components+component)*channels)
 			}
 		}
 	}
+	return moves
 }
 
 // modeScratch holds one orbit and one mode. Each matrix has a column for each sample and channel.
@@ -116,7 +121,7 @@ func (p *modeProduct) forward(c *graphs.Call) {
 	rows := kernels.Mat(s.mode.Data, parts*p.batch, p.in)
 	for i := range p.orbits {
 		o := &p.orbits[i]
-		p.each(o, s.x.Data, c.In[0], gather)
+		o.input.Gather(s.x.Data, c.In[0])
 		clear(s.y.Data)
 		for _, m := range o.modes {
 			kernels.Gemm(s.mode, p.combinations[m.negative], s.x)
@@ -126,7 +131,7 @@ func (p *modeProduct) forward(c *graphs.Call) {
 			kernels.Gemm(s.result, p.product, s.terms)
 			kernels.GemmAdd(s.y, p.combinations[m.negative].T(), s.result)
 		}
-		p.each(o, s.y.Data, c.Out, scatter)
+		o.output.Scatter(s.y.Data, c.Out)
 	}
 }
 
@@ -138,8 +143,8 @@ func (p *modeProduct) backward(c *graphs.Call) {
 	}
 	for i := range p.orbits {
 		o := &p.orbits[i]
-		p.each(o, s.x.Data, c.In[0], gather)
-		p.each(o, s.y.Data, c.DOut, gather)
+		o.input.Gather(s.x.Data, c.In[0])
+		o.output.Gather(s.y.Data, c.DOut)
 		clear(s.dx.Data)
 		for _, m := range o.modes {
 			kernels.Gemm(s.result, p.combinations[m.negative], s.y)
@@ -157,7 +162,7 @@ func (p *modeProduct) backward(c *graphs.Call) {
 			kernels.GemmAdd(s.dx, p.combinations[m.negative].T(), s.mode)
 		}
 		if c.DIn[0] != nil {
-			p.each(o, s.dx.Data, c.DIn[0], scatterAdd)
+			o.input.ScatterAdd(s.dx.Data, c.DIn[0])
 		}
 	}
 }

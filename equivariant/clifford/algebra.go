@@ -29,6 +29,12 @@ func New(p, q int) (Algebra, error) {
 	return Algebra{p, q}, nil
 }
 
+// Euclidean returns Cl(n,0), for n up to [MaxGenerators].
+func Euclidean(n int) Algebra { return Algebra{p: n} }
+
+// AntiEuclidean returns Cl(0,n): the complex numbers for 1, and the quaternions for 2.
+func AntiEuclidean(n int) Algebra { return Algebra{q: n} }
+
 // String returns a name such as "Cl(2,0)".
 func (a Algebra) String() string { return fmt.Sprintf("Cl(%d,%d)", a.p, a.q) }
 

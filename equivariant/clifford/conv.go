@@ -57,12 +57,12 @@ func (l Conv) multiply(s graphs.Scope, x, weight, bias graphs.Node) graphs.Node 
 	rows := a.Blades() / parts
 	table := a.table(func(left, right Blade) Multivector { return a.Product(a.Unit(left), a.Unit(right)) })
 	blocks := graphs.MatMul(s.Constant(table[:len(table)/parts], rows*a.Blades(), a.Blades()), weight)
-	return l.convolve(s, x, blocks, bias, parts)
+	return l.convolve(x, blocks, bias, parts)
 }
 
 // convolve runs the real convolution whose matrices are blocks [tap, blade of x × blade of y, in × Width].
 // With two parts, blocks has only the first half of x's blades.
-func (l Conv) convolve(s graphs.Scope, x, blocks, bias graphs.Node, parts int) graphs.Node {
+func (l Conv) convolve(x, blocks, bias graphs.Node, parts int) graphs.Node {
 	blades, in := l.Algebra.Blades(), l.Algebra.channels(x)
 	size, points := blades/parts, graphs.Shape(x)[:x.Dims()-2]
 	kernel := graphs.Transpose(graphs.Reshape(blocks, -1, size, parts, size, in, l.Width), 2, 0, 1, 4, 3, 5)
@@ -70,7 +70,7 @@ func (l Conv) convolve(s graphs.Scope, x, blocks, bias graphs.Node, parts int) g
 	if parts == 2 {
 		convolve = layers.ConvolveHalves
 	}
-	y := convolve(s, graphs.Reshape(x, append(points, blades*in)...), graphs.Reshape(kernel, -1, size*in, size*l.Width), bias, l.Windows)
+	y := convolve(graphs.Reshape(x, append(points, blades*in)...), graphs.Reshape(kernel, -1, size*in, size*l.Width), bias, l.Windows)
 	return graphs.Reshape(y, append(graphs.Shape(y)[:len(points)], blades, l.Width)...)
 }
 

@@ -4,12 +4,8 @@ import (
 	"slices"
 
 	"github.com/fieldcast/fieldcast/graphs"
-	"github.com/fieldcast/fieldcast/graphs/kernels"
 	"github.com/fieldcast/fieldcast/layers"
 )
-
-// Euclidean returns Cl(dims,0), in which a grid's vectors live. It takes at most [MaxGenerators].
-func Euclidean(dims int) Algebra { return Algebra{p: dims} }
 
 // EquivariantConv is a [Conv] in Cl(n,0), over n axes, that commutes with every quarter turn of the grid
 // together with its multivectors. Its kernel obeys w(R·t) = R·w(t), and its weight [free, in, Width]
@@ -91,20 +87,4 @@ func (a Algebra) turnTap(tap, size, axis int) int {
 	stride := graphs.Size(slices.Repeat([]int{size}, a.Generators()-axis-2))
 	i, j := tap/stride/size%size, tap/stride%size
 	return tap + stride*((size-1-j-i)*size+i-j)
-}
-
-// EquivariantActivation applies f to a field [..., blade, channel] in a way that commutes with quarter
-// turns. For each blade b but the scalar it takes f(x₀ + x_b) and f(x₀ - x_b). Half their difference is
-// the result's part in b, and the mean of them all its scalar part.
-func EquivariantActivation(s graphs.Scope, x graphs.Node, f kernels.Activation) graphs.Node {
-	blades := graphs.Dim(x, -2)
-	graphs.Require(blades > 1, "an equivariant activation needs more than a scalar blade")
-	probes := 2 * (blades - 1)
-	there, back := make([]float32, probes*blades), make([]float32, blades*probes)
-	for probe := range probes {
-		b, sign := 1+probe/2, float32(parity(probe))
-		there[probe*blades], there[probe*blades+b] = 1, sign
-		back[probe], back[b*probes+probe] = 1/float32(probes), sign/2
-	}
-	return graphs.MatMul(s.Constant(back, blades, probes), graphs.Activate(graphs.MatMul(s.Constant(there, probes, blades), x), f))
 }

@@ -8,10 +8,9 @@ import (
 	"github.com/fieldcast/fieldcast/layers"
 )
 
-// Quaternions is Cl(0,2).
-var Quaternions = Algebra{q: 2}
+var quaternions = AntiEuclidean(2)
 
-// RotationalConv is [Conv] over the [Quaternions], with each product x·w replaced by
+// RotationalConv is [Conv] in Cl(0,2), the quaternions, with each product x·w replaced by
 //
 //	⟨x·w⟩₀ + scale·(v + (w·v·w̄ - |w|²·v) / (|w|² + Epsilon))
 //
@@ -26,7 +25,7 @@ type RotationalConv struct {
 
 // Apply adds the layer to a graph.
 func (l RotationalConv) Apply(s graphs.Scope, x graphs.Node) graphs.Node {
-	a, in := Quaternions, Quaternions.channels(x)
+	a, in := quaternions, quaternions.channels(x)
 	n, conv := a.Blades(), Conv{Algebra: a, Width: l.Width, Windows: l.Windows, NoBias: l.NoBias}
 	w, bias := conv.weights(s, x)
 	scale := graphs.Reshape(s.Weight("scale", l.Windows.Init(in), append(l.Windows.Taps(), in, l.Width)...), -1, 1, in*l.Width)
@@ -41,7 +40,7 @@ func (l RotationalConv) Apply(s graphs.Scope, x graphs.Node) graphs.Node {
 	square := graphs.MatMul(s.Constant(slices.Repeat([]float32{1}, n), 1, n), graphs.Mul(w, w))
 	rotation := graphs.Add(s.Constant(identity, n*n, 1), graphs.Mul(change, graphs.Activate(square, l.reciprocal)))
 	blocks := graphs.Add(graphs.MatMul(s.Constant(scalarPart, n*n, n), w), graphs.Mul(scale, rotation))
-	return conv.convolve(s, x, blocks, bias, 1)
+	return conv.convolve(x, blocks, bias, 1)
 }
 
 // reciprocal is the activation 1 / (x + Epsilon).
@@ -55,7 +54,7 @@ func (l RotationalConv) reciprocal(y, slope, x []float32) {
 
 // rotationTable lists w·v·w̄ - |w|²·v as [blade of v, of the result, of w, of w again].
 func rotationTable() []float32 {
-	a, n := Quaternions, Quaternions.Blades()
+	a, n := quaternions, quaternions.Blades()
 	table := make([]float32, n*n*n*n)
 	for left := range Blade(n) {
 		terms := a.table(func(v, right Blade) Multivector {
