@@ -12,6 +12,13 @@ type Settings struct {
 	ENF  ENFSettings  `json:"enf"`
 	Plus PlusSettings `json:"enf-plus"`
 	DINo DINoSettings `json:"dino"`
+
+	ResNet     ResNetSettings `json:"resnet"`
+	CResNet    ResNetSettings `json:"cresnet"`
+	CResNetRot ResNetSettings `json:"cresnet-rot"`
+	CResNetEq  ResNetSettings `json:"cresnet-eq"`
+	FNO        FNOSettings    `json:"fno"`
+	CFNO       FNOSettings    `json:"cfno"`
 }
 
 // Defaults returns the settings that apply where neither a preset nor the user gives any.
@@ -20,6 +27,13 @@ func Defaults() Settings {
 		ENF:  defaultENF(),
 		Plus: defaultPlus(),
 		DINo: defaultDINo(),
+
+		ResNet:     defaultResNet(reals),
+		CResNet:    defaultResNet(multivectors),
+		CResNetRot: defaultResNet(rotations),
+		CResNetEq:  defaultResNet(equivariants),
+		FNO:        defaultFNO(reals),
+		CFNO:       defaultFNO(multivectors),
 	}
 }
 
@@ -27,6 +41,12 @@ var kinds = []Kind{
 	{Name: "enf", New: func(s Settings, t Task) (Model, error) { return NewENF(s.ENF, t) }},
 	{Name: "enf-plus", New: func(s Settings, t Task) (Model, error) { return NewPlus(s.Plus, t) }},
 	{Name: "dino", New: func(s Settings, t Task) (Model, error) { return NewDINo(s.DINo, t) }},
+	{Name: "resnet", Grid: true, New: func(s Settings, t Task) (Model, error) { return NewResNet(s.ResNet, t) }},
+	{Name: "cresnet", Grid: true, New: func(s Settings, t Task) (Model, error) { return NewResNet(s.CResNet, t) }},
+	{Name: "cresnet-rot", Grid: true, New: func(s Settings, t Task) (Model, error) { return NewResNet(s.CResNetRot, t) }},
+	{Name: "cresnet-eq", Grid: true, New: func(s Settings, t Task) (Model, error) { return NewResNet(s.CResNetEq, t) }},
+	{Name: "fno", Grid: true, New: func(s Settings, t Task) (Model, error) { return NewFNO(s.FNO, t) }},
+	{Name: "cfno", Grid: true, New: func(s Settings, t Task) (Model, error) { return NewFNO(s.CFNO, t) }},
 	{Name: "persistence", Baseline: true, New: newPersistence},
 	{Name: "mean", Baseline: true, New: newMean},
 }

@@ -12,7 +12,7 @@ import (
 
 // Settings say what is scored, and how.
 type Settings struct {
-	Protocol     string    `json:"protocol"     validate:"oneof=horizon"                                  doc:"horizon forecasts every frame from the start of a trajectory."`
+	Protocol     string    `json:"protocol"     validate:"oneof=horizon steps"                            doc:"horizon forecasts every frame from the start of a trajectory; steps forecasts one frame and five from every place in it."`
 	Splits       []string  `json:"splits"       validate:"min=1,unique,dive,oneof=train validation test" doc:"Splits to score. Tune with [validation], which never touches the test data."`
 	Trajectories int       `json:"trajectories" validate:"min=0"                                         doc:"The most trajectories scored in a split. 0 means 128 of train and all of the others."`
 	Observed     []float64 `json:"observed"     validate:"min=1,unique,dive,gt=0,max=1"                  doc:"Shares of the points that a model is shown."`
@@ -35,6 +35,7 @@ func Defaults() Settings {
 
 var protocols = map[string]func(context.Context, Subject, *datasets.Set, Settings) ([]Row, error){
 	"horizon": horizon,
+	"steps":   steps,
 }
 
 // A Subject is a trained model.

@@ -1,0 +1,20 @@
+# Electromagnetic waves crossing a cube: real grid networks against Clifford ones of equal size.
+models: [resnet, cresnet, fno, cfno]
+data:
+  name: maxwell
+  train: 128
+  validation: 16
+  test: 32
+  history: 2
+  supervised: 8
+score:
+  protocol: steps
+  splits: [test]
+  observed: [1]
+resnet: &resnet
+  width: 8
+cresnet: *resnet
+fno: &fno
+  width: 4
+  modes: 4
+cfno: *fno
