@@ -60,7 +60,11 @@ func (l Lab) newStored(d *config.Data) (*stored, error) {
 // summarise says in one line how a file was read.
 func summarise(path string, data *formats.Data) string {
 	shape, _ := formats.Shape(&data.Set)
-	return fmt.Sprintf("%s (%s): %d x %d frames of %s", filepath.Base(path), origin(data), shape[0], shape[1], formats.Describe(data.Layout))
+	text := fmt.Sprintf("%s (%s): %d x %d frames of %s", filepath.Base(path), origin(data), shape[0], shape[1], formats.Describe(data.Layout))
+	if data.Missing > 0 {
+		text += fmt.Sprintf("; missing values: %d", data.Missing)
+	}
+	return text
 }
 
 func origin(data *formats.Data) string {

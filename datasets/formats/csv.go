@@ -100,7 +100,7 @@ func (s *survey) findColumns() error {
 			return fmt.Errorf("two columns are called %s: rename one", name)
 		}
 		letter := role(name)
-		if strings.IndexByte("NTXYZ", letter) < 0 || slices.Contains(s.Fields, name) {
+		if strings.IndexByte("NTXYZ", letter) < 0 || slices.Contains(s.wanted(), name) {
 			continue
 		}
 		rank := func(name string) int {

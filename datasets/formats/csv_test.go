@@ -38,7 +38,7 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			data := mustLoad(t, Options{Path: writeFile(t, "sensors.csv", text)})
-			if got := fmt.Sprint(data.Trajectories); got != readingsRead || Describe(data.Layout) != "u at scattered points in 2D" {
+			if got := fmt.Sprint(data.Trajectories); got != readingsRead || data.Missing != 1 || Describe(data.Layout) != "u at scattered points in 2D" {
 				t.Errorf("read %s: %s", Describe(data.Layout), got)
 			}
 		})

@@ -23,6 +23,7 @@ type Data struct {
 	Convention string // the layout that the files follow, such as PDEBench, if one was recognised
 	Order      string // the axes of the file's arrays; "" for CSV
 	Stored     int    // trajectories in the files, selected or not
+	Missing    int    // values of the set that are NaN
 
 	store *store
 }
@@ -180,9 +181,13 @@ func (l *loader) chooseParameters(names []string, standard func(int) bool) (chos
 func (l *loader) add(part Data) error {
 	names := ChannelNames(part.Layout)
 	for _, t := range part.Trajectories {
-		if i := slices.IndexFunc(t.Values, func(v float32) bool { return v > math.MaxFloat32 || v < -math.MaxFloat32 }); i >= 0 {
-			return fmt.Errorf("%s is infinite, or too large for float32, at time %g: write NaN for a missing value, or leave the frame out with data.select",
-				names[i%len(names)], t.Times[i/len(t.Frame(0))])
+		for i, v := range t.Values {
+			if math.IsNaN(float64(v)) {
+				l.data.Missing++
+			} else if math.IsInf(float64(v), 0) {
+				return fmt.Errorf("%s is infinite, or too large for float32, at time %g: write NaN for a missing value, or leave the frame out with data.select",
+					names[i%len(names)], t.Times[i/len(t.Frame(0))])
+			}
 		}
 		if i := slices.IndexFunc(t.Parameters, func(v float32) bool { return !finite(float64(v)) }); i >= 0 {
 			return fmt.Errorf("the parameter %s is %g: correct it, or choose others with data.parameters", part.Parameters[i], t.Parameters[i])
@@ -190,7 +195,7 @@ func (l *loader) add(part Data) error {
 	}
 	all := &l.data
 	if all.Trajectories == nil {
-		part.Stored = all.Stored
+		part.Stored, part.Missing = all.Stored, all.Missing
 		*all = part
 		return nil
 	}

@@ -20,8 +20,14 @@ func registerLZF() int32 {
 }
 
 // filterLZF replaces a chunk by its inflated bytes and returns their number, or zero on failure.
-func filterLZF(_ uint32, _, _, size uintptr, capacity *uintptr, chunk **byte) uintptr {
-	inflated, ok := inflateLZF(unsafe.Slice(*chunk, size))
+// The third of its settings is the size of a whole chunk, which earlier filters may have lengthened a little.
+func filterLZF(_ uint32, count uintptr, settings *[3]uint32, size uintptr, capacity *uintptr, chunk **byte) uintptr {
+	const slack, maxChunk = 1 << 10, 1 << 28
+	limit := maxChunk
+	if count >= 3 && settings[2] > 0 {
+		limit = min(limit, int(settings[2])+slack)
+	}
+	inflated, ok := inflateLZF(unsafe.Slice(*chunk, size), limit)
 	if !ok || len(inflated) == 0 {
 		return 0
 	}
@@ -37,10 +43,10 @@ func filterLZF(_ uint32, _, _, size uintptr, capacity *uintptr, chunk **byte) ui
 
 // inflateLZF decodes a list of runs. A control byte under 32 starts that many literal bytes, plus
 // one. Any other holds a length in its top three bits, continued in the next byte if they are all
-// set, and the high bits of a distance back into the output.
-func inflateLZF(in []byte) (out []byte, ok bool) {
-	out = make([]byte, 0, 2*len(in))
-	for len(in) > 0 {
+// set, and the high bits of a distance back into the output. It gives up past limit bytes.
+func inflateLZF(in []byte, limit int) (out []byte, ok bool) {
+	out = make([]byte, 0, min(2*len(in), limit))
+	for len(in) > 0 && len(out) <= limit {
 		control := int(in[0])
 		in = in[1:]
 		if control < 32 {
@@ -64,6 +70,9 @@ func inflateLZF(in []byte) (out []byte, ok bool) {
 		for i := range length { // the copy may overlap its own output
 			out = append(out, out[from+i])
 		}
+	}
+	if len(out) > limit {
+		return nil, false
 	}
 	return out, true
 }
