@@ -18,12 +18,13 @@ import (
 // writeReadings saves trajectories of 6 frames on a grid of 4x3, whose u is 100 n + k + x.
 func writeReadings(t *testing.T, trajectories int) string {
 	t.Helper()
-	text := "run,t,x,y,u,nu\n"
+	var text strings.Builder
+	text.WriteString("run,t,x,y,u,nu\n")
 	for i := range trajectories * 6 * 12 {
 		n, k, x, y := i/72, i/12%6, i/3%4, i%3
-		text += fmt.Sprintf("%d,%g,%d,%d,%d,%d\n", n, float64(k)/2, x, y, 100*n+k+x, n)
+		text.WriteString(fmt.Sprintf("%d,%g,%d,%d,%d,%d\n", n, float64(k)/2, x, y, 100*n+k+x, n))
 	}
-	return writeText(t, "readings.csv", text)
+	return writeText(t, "readings.csv", text.String())
 }
 
 func writeText(t *testing.T, name, text string) string {
@@ -196,7 +197,8 @@ func TestInspectPrintsAConfigThatLoads(t *testing.T) {
 				t.Errorf("no %q in\n%s", part, &text)
 			}
 		}
-		c, err := config.Load(writeText(t, "flow.yaml", text.String()[strings.Index(text.String(), "# A config"):]))
+		_, suggested, _ := strings.Cut(text.String(), "\n\n# A config")
+		c, err := config.Load(writeText(t, "flow.yaml", "#"+suggested))
 		if err == nil {
 			err = Lab{}.Check(c)
 		}

@@ -265,11 +265,12 @@ func (p *plan) scatter(values []float32, v *variable, targets []int, strides map
 			}
 		}
 		dst := values
-		if last >= 0 {
+		switch {
+		case last >= 0:
 			placements[last] = func(i int) int { return targets[row*width+i] }
-		} else if targets[0] == arrays.Skip {
+		case targets[0] == arrays.Skip:
 			return nil
-		} else {
+		default:
 			dst = values[targets[0]:]
 		}
 		if err := arrays.Scatter(dst, v.Array, placements); err != nil {

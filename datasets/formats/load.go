@@ -249,7 +249,7 @@ func (l *loader) finish() (*Data, error) {
 
 // dropConstantParameters removes the parameters that a model could learn nothing from.
 func dropConstantParameters(set *datasets.Set) {
-	for p := len(set.Parameters) - 1; p >= 0; p-- {
+	for p := range slices.Backward(set.Parameters) {
 		first := set.Trajectories[0].Parameters[p]
 		if slices.ContainsFunc(set.Trajectories, func(t datasets.Trajectory) bool { return t.Parameters[p] != first }) {
 			continue

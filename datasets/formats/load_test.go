@@ -42,8 +42,8 @@ func checkValues(t *testing.T, set *datasets.Set, shape []int, want formula, tol
 		for i, got := range trajectory.Values {
 			var at [3]int
 			c, rest := i%set.Channels(), i/set.Channels()
-			for axis := len(set.Grid) - 1; axis >= 0; axis-- {
-				at[axis], rest = rest%set.Grid[axis], rest/set.Grid[axis]
+			for axis, v := range slices.Backward(set.Grid) {
+				at[axis], rest = rest%v, rest/v
 			}
 			v := want(c, n, rest, at)
 			if math.IsNaN(v) != math.IsNaN(float64(got)) || math.Abs(v-float64(got)) > tolerance {

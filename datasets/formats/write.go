@@ -182,7 +182,7 @@ func writeCSV(w io.Writer, set *datasets.Set) error {
 	for n, t := range set.Trajectories {
 		for k, time := range t.Times {
 			for p := 0; p < len(t.Points)/dims && err == nil; p++ {
-				cells := append(header[:0], strconv.Itoa(n), strconv.FormatFloat(time, 'g', 15, 64))
+				cells := []string{strconv.Itoa(n), strconv.FormatFloat(time, 'g', 15, 64)}
 				for _, v := range slices.Concat(t.Points[p*dims:][:dims], t.Frame(k)[p*channels:][:channels], t.Parameters) {
 					cells = append(cells, strconv.FormatFloat(float64(v), 'g', -1, 32))
 				}

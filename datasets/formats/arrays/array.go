@@ -194,7 +194,7 @@ func (a *Array) box() []int {
 	for axis := range box {
 		box[axis] = max(1, min(box[axis], maxBlockValues/product(box[axis+1:])))
 	}
-	for axis := len(box) - 1; axis >= 0; axis-- {
+	for axis := range slices.Backward(box) {
 		box[axis] = min(a.stored[axis], box[axis]*max(1, blockValues/product(box)))
 		if box[axis] < a.stored[axis] {
 			break
@@ -205,7 +205,7 @@ func (a *Array) box() []int {
 
 // advance moves start to the next box, and reports whether there is one.
 func advance(start, box, shape []int) bool {
-	for axis := len(start) - 1; axis >= 0; axis-- {
+	for axis := range slices.Backward(start) {
 		if start[axis] += box[axis]; start[axis] < shape[axis] {
 			return true
 		}

@@ -156,9 +156,10 @@ func bind(library uintptr) error {
 
 // errorRecord mirrors H5E_error2_t.
 type errorRecord struct {
-	class, major, minor         id
-	line                        uint32
-	function, file, description *byte
+	_           [3]id    // class, major and minor number
+	_           uint32   // line
+	_           [2]*byte // function and file
+	description *byte
 }
 
 func makeCallbacks() {

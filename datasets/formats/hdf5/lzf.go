@@ -8,10 +8,10 @@ import (
 
 // filterClass mirrors H5Z_class2_t.
 type filterClass struct {
-	version, id                int32
-	encodes, decodes           uint32
-	name                       *byte
-	canApply, setLocal, filter uintptr
+	version, id int32
+	_, decodes  uint32     // whether it encodes, and decodes
+	_           [3]uintptr // its name, and two callbacks for writing
+	filter      uintptr
 }
 
 // registerLZF adds h5py's default compression, which libhdf5 lacks.
