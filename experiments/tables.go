@@ -80,12 +80,12 @@ func (r *Results) errorTable() tables.Table {
 
 // PaperTable returns the ENF paper's errors alone. It has no rows unless r is for the paper's problem.
 func (r *Results) PaperTable() tables.Table {
-	return pivot("The ENF paper's mean squared error on "+r.Dataset(), r.publishedRows(), nil)
+	return pivot("The ENF paper's mean squared error on "+r.Dataset(), nil, r.publishedRows())
 }
 
 // pivot lays errors out by line and column, each with its ratio to the paper's, and the paper's below.
 func pivot(title string, ours, paper []score.Row) tables.Table {
-	columns := Distinct(ours, Column)
+	columns := Distinct(slices.Concat(ours, paper), Column)
 	table := tables.Table{Title: title, Header: append([]string{"model", "observed"}, columns...)}
 	add := func(rows, published []score.Row, suffix string) {
 		for _, line := range Distinct(rows, LineOf) {

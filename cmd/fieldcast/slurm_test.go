@@ -10,7 +10,7 @@ import (
 )
 
 // TestSlurm needs a cluster: FIELDCAST_SLURM names a folder that its nodes share. It takes about
-// ten minutes, most of them Slurm's pause before it starts a requeued task.
+// six minutes, nearly all of them waiting.
 func TestSlurm(t *testing.T) {
 	shared := os.Getenv("FIELDCAST_SLURM")
 	if shared == "" {
@@ -53,7 +53,7 @@ func TestSlurm(t *testing.T) {
 		t.Fatalf("with one task killed, the table is\n%s", table)
 	}
 
-	submit("2s", "--time=1") // what is left of 40 steps takes over the minute
+	submit("3s", "--time=2") // Slurm warns after 60 to 90 s, and what is left of 40 steps takes longer
 	drain()
 	if log, _ := os.ReadFile(filepath.Join(dir, "slurm", "0.log")); strings.Count(string(log), "resuming from step") < 2 {
 		t.Errorf("the task was not requeued at its time limit:\n%s", log)
