@@ -99,12 +99,13 @@ func keyChart(summary sweep.Summary, key int, column string) figures.Chart {
 	place := func(g *sweep.Group) float64 { return chart.Ticks[slices.Index(values, g.Values[key])].Value }
 	slices.SortStableFunc(groups, func(a, b *sweep.Group) int { return cmp.Compare(place(a), place(b)) })
 	for _, g := range groups {
-		label := g.Model
+		words := []string{g.Model}
 		for other, value := range g.Values {
 			if other != key && value != "" {
-				label += " " + summary.Keys[other] + "=" + value
+				words = append(words, summary.Keys[other]+"="+value)
 			}
 		}
+		label := strings.Join(words, " ")
 		i := slices.IndexFunc(chart.Curves, func(c figures.Curve) bool { return c.Name == label })
 		if i < 0 {
 			i, chart.Curves = len(chart.Curves), append(chart.Curves, figures.Curve{Name: label, Group: label})

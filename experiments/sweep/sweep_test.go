@@ -25,11 +25,11 @@ func plan(dir string, overrides ...string) (*Sweep, error) {
 	return Plan(experiments.Lab{}, dir, "diffusion", append(fixed, overrides...)...)
 }
 
-func execute(t *testing.T, dir string, shard Shard, overrides ...string) *Sweep {
+func execute(t *testing.T, dir string, overrides ...string) *Sweep {
 	t.Helper()
 	s, err := plan(dir, overrides...)
 	if err == nil {
-		err = s.Execute(t.Context(), experiments.Lab{}, shard)
+		err = s.Execute(t.Context(), experiments.Lab{}, Shard{})
 	}
 	if err != nil {
 		t.Error(err)
@@ -88,7 +88,7 @@ func TestFolderNamesArePortableAndDistinct(t *testing.T) {
 }
 
 func TestSeedsAreAveragedAndAFailureStopsNothing(t *testing.T) {
-	s := execute(t, t.TempDir(), Shard{}, "seed=13,0,1")
+	s := execute(t, t.TempDir(), "seed=13,0,1")
 	summary, err := s.Summarise()
 	if err != nil {
 		t.Fatal(err)
@@ -108,11 +108,11 @@ func TestNothingIsTrainedTwice(t *testing.T) {
 	dir, steps := t.TempDir(), countSteps(t)
 	var processes sync.WaitGroup
 	for range 2 {
-		processes.Go(func() { execute(t, dir, Shard{}, "seed=0,1", "score.seed=0,1", "data.train=4") })
+		processes.Go(func() { execute(t, dir, "seed=0,1", "score.seed=0,1", "data.train=4") })
 	}
 	processes.Wait()
 	steps.Store(0)
-	s := execute(t, dir, Shard{}, "seed=0,1,2", "score.seed=0,1", "data.train=4")
+	s := execute(t, dir, "seed=0,1,2", "score.seed=0,1", "data.train=4")
 	if len(s.pending(Shard{})) != 0 || steps.Load() != toytest.Steps {
 		t.Errorf("one more seed took %d steps and left %v", steps.Load(), s.pending(Shard{}))
 	}
@@ -128,7 +128,7 @@ func TestNothingIsTrainedTwice(t *testing.T) {
 
 func TestAModelCountsOnceWhereAKeyDoesNotAffectIt(t *testing.T) {
 	steps := countSteps(t)
-	s := execute(t, t.TempDir(), Shard{}, "models=[toy,dino]", "dino.steps=1,2", "dino.ode_hidden=4", "dino.points=4", "dino.fit_steps=1",
+	s := execute(t, t.TempDir(), "models=[toy,dino]", "dino.steps=1,2", "dino.ode_hidden=4", "dino.points=4", "dino.fit_steps=1",
 		"score.observed=1")
 	summary, err := s.Summarise()
 	if err != nil {

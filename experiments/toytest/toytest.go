@@ -19,7 +19,7 @@ const Steps = 40
 // DivergingSeed makes the toy's loss NaN half way through training.
 const DivergingSeed = 13
 
-// OnStep, if set, is called before each training step.
+// OnStep is called before each training step, unless it is nil.
 var OnStep func(step int)
 
 // Main is for TestMain. It registers the toy, and runs the tests with a data cache of their own.
