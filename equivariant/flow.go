@@ -46,7 +46,8 @@ func (g Group) Split(latents graphs.Node) (poses, appearances graphs.Node) {
 
 // A Mixer is an equivariant network on latents whose poses stay put. Each layer is a separable
 // convolution whose kernel is a function of the relative pose, orientation included, and then a
-// gated dense layer. The gate multiplies two mixtures, as advection multiplies velocity and gradient.
+// gated dense layer. The gate multiplies the sines of two mixtures: bilinear while they are small, as
+// advection is in velocity and gradient, and bounded when they are not, which keeps rollouts stable.
 type Mixer struct {
 	Group  Group
 	Hidden int
@@ -75,8 +76,8 @@ func (m Mixer) Network(s graphs.Scope, poses, kinds graphs.Node, size int) func(
 		h := graphs.Add(layers.Dense{Width: m.Hidden, NoBias: true}.Apply(s.In("embed"), features), bias)
 		for l, kernel := range convolutions {
 			layer, mixed := s.At("layer", l), Convolve(kernel, h)
-			gate := layers.Dense{Width: m.Hidden, Activation: kernels.SiLU, Gain: 0.5}.Apply(layer.In("gate"), mixed)
-			gated := graphs.Mul(gate, layers.Dense{Width: m.Hidden, Gain: 0.5}.Apply(layer.In("value"), mixed))
+			sine := layers.Dense{Width: m.Hidden, Activation: kernels.SinCos, Gain: 0.5}
+			gated := graphs.Mul(sine.Apply(layer.In("gate"), mixed), sine.Apply(layer.In("value"), mixed))
 			h = graphs.Add(mixed, layers.Dense{Width: m.Hidden, Gain: 0.5}.Apply(layer.In("change"), gated))
 		}
 		return layers.Dense{Width: size, Gain: gentle}.Apply(s.In("out"), h)

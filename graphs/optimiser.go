@@ -13,6 +13,7 @@ type AdamW struct {
 	Beta1, Beta2 float64 // 0 stands for 0.9 and 0.999
 	Decay        float64 // a matrix shrinks by rate*Decay each step; a vector, such as a bias, does not
 	Clip         float64 // the longest gradient; 0 for no limit
+	SOAP         bool    // precondition matrices; far fewer steps reach the same loss
 }
 
 // Update returns the scalars of update number count, from 1, for a gradient of the given length.
@@ -39,7 +40,10 @@ type Optimiser struct {
 	moments  []moments
 }
 
-type moments struct{ of, first, second *Tensor }
+type moments struct {
+	of, first, second *Tensor
+	soap              *soap // nil for plain Adam
+}
 
 // NewOptimiser returns an optimiser whose tensors' names start with name.
 func NewOptimiser(name string, weights *Weights, settings AdamW) *Optimiser {
@@ -52,6 +56,9 @@ func (o *Optimiser) State() []*Tensor {
 	for _, t := range o.weights.tensors {
 		m := o.momentsOf(t)
 		state = append(state, m.first, m.second)
+		if m.soap != nil {
+			state = append(state, m.soap.left.moment, m.soap.left.basis, m.soap.right.moment, m.soap.right.basis)
+		}
 	}
 	return state
 }
@@ -60,7 +67,10 @@ func (o *Optimiser) momentsOf(t *Tensor) moments {
 	if i := slices.IndexFunc(o.moments, func(m moments) bool { return m.of == t }); i >= 0 {
 		return o.moments[i]
 	}
-	m := moments{t, NewTensor(o.name+"/first/"+t.Name, t.Shape...), NewTensor(o.name+"/second/"+t.Name, t.Shape...)}
+	m := moments{of: t, first: NewTensor(o.name+"/first/"+t.Name, t.Shape...), second: NewTensor(o.name+"/second/"+t.Name, t.Shape...)}
+	if o.settings.SOAP {
+		m.soap = newSOAP(o.name+"/soap/"+t.Name, t)
+	}
 	o.moments = append(o.moments, m)
 	return m
 }

@@ -121,7 +121,7 @@ type regression struct{ x, y Port }
 
 // newRegression fits y = x·(a + b); the two weights have one and the same gradient.
 func newRegression(w *Weights, workers int) (*Trainer[regression], error) {
-	return NewTrainer(NewOptimiser("adam", w, AdamW{Clip: 10}), 7, workers, func(s Scope, share Share) regression {
+	return NewTrainer(NewOptimiser("adam", w, AdamW{Clip: 10, SOAP: true}), 7, workers, func(s Scope, share Share) regression {
 		r := regression{s.Input(share.Count, 3), s.Input(share.Count, 1)}
 		sum := Must(gorgonia.Add(s.Weight("a", Normal(1), 3, 1), s.Weight("b", Normal(1), 3, 1)))
 		s.Minimise(MeanSquare(Sub(MatMul(r.x.Node, sum), r.y.Node)))
@@ -209,5 +209,32 @@ func BenchmarkCompile(b *testing.B) {
 		if err != nil {
 			b.Fatal(err)
 		}
+	}
+}
+
+// A linear map whose inputs are nearly collinear stalls Adam, whose scaling is by coordinate.
+func TestSOAPUndoesCorrelation(t *testing.T) {
+	const rows, in, out, steps = 40, 7, 3, 400
+	x, truth := make([]float32, rows*in), make([]float32, in*out)
+	Normal(0.01)(Random(1, "x", 0), x)
+	Normal(1)(Random(1, "truth", 0), truth)
+	for i := range x {
+		x[i] += float32(math.Sin(float64(i / in)))
+	}
+	train := func(settings AdamW) (loss float64) {
+		trainer, err := NewTrainer(NewOptimiser("o", NewWeights(1), settings), 1, 1, func(s Scope, _ Share) bool {
+			s.Minimise(MeanSquare(MatMul(s.Constant(x, rows, in), Sub(s.Weight("w", Fill(0), in, out), s.Constant(truth, in, out)))))
+			return true
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for step := range steps {
+			loss = trainer.Step(0.05*Cosine(step, steps), func(Share, bool) {})
+		}
+		return loss
+	}
+	if adam, soap := train(AdamW{}), train(AdamW{SOAP: true}); !(soap < adam/1000) {
+		t.Errorf("SOAP reaches %.2g, and Adam %.2g", soap, adam)
 	}
 }

@@ -34,6 +34,7 @@ type piece struct {
 	square                []float32   // the summed gradient's, one float
 	pace                  float32
 	decays                bool
+	soap                  *soap // if set, the piece is a whole matrix
 }
 
 const pieceSize = 8192
@@ -58,16 +59,22 @@ func NewTrainer[P any](o *Optimiser, batch, workers int, build func(s Scope, sha
 			t.cut(p)
 		}
 	}
+	// Workers take pieces in turn, which is even if like sizes are adjacent.
+	slices.SortStableFunc(t.pieces, func(a, b piece) int { return len(b.weight) - len(a.weight) })
 	return t, nil
 }
 
 func (t *Trainer[P]) cut(p parameter) {
 	m := t.optimiser.momentsOf(p.tensor)
-	for from := 0; from < len(p.Data); from += pieceSize {
-		to := min(from+pieceSize, len(p.Data))
+	size := pieceSize
+	if m.soap != nil {
+		size = len(p.Data)
+	}
+	for from := 0; from < len(p.Data); from += size {
+		to := min(from+size, len(p.Data))
 		part := piece{
 			weight: p.Data[from:to], first: m.first.Data[from:to], second: m.second.Data[from:to],
-			square: make([]float32, 1), pace: p.pace, decays: len(p.tensor.Shape) > 1,
+			square: make([]float32, 1), pace: p.pace, decays: len(p.tensor.Shape) > 1, soap: m.soap,
 		}
 		for _, plan := range t.plans {
 			part.grads = append(part.grads, plan.Grad(p.tensor)[from:to])
@@ -134,6 +141,10 @@ func (t *Trainer[P]) updatePieces(worker int) {
 		if !p.decays {
 			update.Keep = 1
 		}
-		kernels.Adam(p.weight, p.first, p.second, p.grads[0], update)
+		if p.soap != nil {
+			p.soap.update(p.weight, p.first, p.second, p.grads[0], int(t.optimiser.count.Data[0]), update)
+		} else {
+			kernels.Adam(p.weight, p.first, p.second, p.grads[0], update)
+		}
 	}
 }

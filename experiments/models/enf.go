@@ -47,6 +47,7 @@ type ENFSettings struct {
 	Rate        float64 `json:"rate" validate:"gt=0,max=10" doc:"Learning rate of the field and the ODE."`
 	LatentRate  float64 `json:"latent_rate" validate:"gt=0,max=10" doc:"Learning rate of the stored latents in stages 1 and 2."`
 	Decay       float64 `json:"decay" validate:"min=0,max=10" doc:"AdamW's weight decay."`
+	SOAP        bool    `json:"soap" doc:"Precondition AdamW with SOAP."`
 	Anneal      bool    `json:"anneal" doc:"Whether each learning rate follows a cosine schedule, or stays constant."`
 }
 
@@ -56,7 +57,7 @@ func defaultENF() ENFSettings {
 		ODEHidden: 128, ODELayers: 2, Integration: Integration{"midpoint", 1},
 		FitSteps: 300, FitPoints: 128, FitRate: 0.1, Pull: 1e-3, SparsePull: 0.5,
 		Steps: 30000, FieldShare: 0.7, FieldFrames: 4096, FieldPoints: 128, Noise: 0.02, Refits: 1, Points: 64,
-		Batch: 16, Rate: 2e-3, LatentRate: 0.05, Decay: 0.01, Anneal: true,
+		Batch: 16, Rate: 2e-3, LatentRate: 0.15, Decay: 0.01, SOAP: true, Anneal: true,
 	}
 }
 

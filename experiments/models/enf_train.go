@@ -46,7 +46,7 @@ func (m *ENF) stages() *enfTraining {
 	stage := func(name string, steps, items, frames, points int) enfStage {
 		return enfStage{
 			steps: steps, frames: frames, points: points, deck: newDeck(m.Seed, name, items, c.Batch),
-			optimiser: graphs.NewOptimiser(name, m.weights, graphs.AdamW{Beta2: 0.99, Decay: c.Decay, Clip: 1}),
+			optimiser: graphs.NewOptimiser(name, m.weights, graphs.AdamW{Beta2: 0.99, Decay: c.Decay, Clip: 1, SOAP: c.SOAP}),
 		}
 	}
 	t := &enfTraining{

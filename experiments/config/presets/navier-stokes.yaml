@@ -10,7 +10,7 @@ enf-plus:
   group: torus
   repeats: 2
   width: 32
-  many: 1280
+  many: 1024
   ode_hidden: 128
   turns: true
   glide: true
