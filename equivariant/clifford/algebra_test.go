@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"pgregory.net/rapid"
+	"github.com/fieldcast/fieldcast/graphs"
 )
 
 func everyAlgebra() []Algebra {
@@ -39,23 +39,23 @@ func TestGeneratorsSquareAndAnticommute(t *testing.T) {
 }
 
 func TestProductLaws(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		a := rapid.SampledFrom(everyAlgebra()).Draw(t, "algebra")
-		whole := rapid.Map(rapid.IntRange(-9, 9), func(n int) float64 { return float64(n) })
-		multivector := rapid.SliceOfN(whole, a.Blades(), a.Blades())
-		var x, y, z Multivector = multivector.Draw(t, "x"), multivector.Draw(t, "y"), multivector.Draw(t, "z")
-
+	r := graphs.Random(0, "multivectors", 0)
+	for _, a := range slices.Repeat(everyAlgebra(), 10) {
+		x, y, z := a.Unit(0), a.Unit(0), a.Unit(0)
+		for b := range x {
+			x[b], y[b], z[b] = float64(r.IntN(19)-9), float64(r.IntN(19)-9), float64(r.IntN(19)-9) // whole, so that products are exact
+		}
 		if left, right := a.Product(a.Product(x, y), z), a.Product(x, a.Product(y, z)); !slices.Equal(left, right) {
 			t.Errorf("(xy)z = %v, but x(yz) = %v", left, right)
 		}
 		if got, want := a.Product(x, y).Reverse(), a.Product(y.Reverse(), x.Reverse()); !slices.Equal(got, want) {
 			t.Errorf("the reverse of xy is %v, want %v", got, want)
 		}
-		k := rapid.IntRange(0, a.Generators()).Draw(t, "grade")
+		k := r.IntN(a.Generators() + 1)
 		if got, want := a.Dual(x.Grade(k)), a.Dual(x).Grade(a.Generators()-k); !slices.Equal(got, want) {
 			t.Errorf("the dual of grade %d is %v, want %v", k, got, want)
 		}
-	})
+	}
 }
 
 func TestNewRefusesOtherSignatures(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/nlpodyssey/safetensors"
+	"gonum.org/v1/gonum/stat/combin"
 
 	"github.com/fieldcast/fieldcast/graphs"
 	"github.com/fieldcast/fieldcast/graphs/graphtest"
@@ -122,9 +123,9 @@ func (r *reference) tensor(name string) *graphs.Tensor {
 		shape[i] = from.Shape[strings.IndexRune(stored, axis)]
 	}
 	to := graphs.NewTensor(name, shape...)
-	for flat := range to.Data {
+	for flat, indices := range combin.Cartesian(shape) {
 		at := 0
-		for i, index := range unravel(flat, shape) {
+		for i, index := range indices {
 			if (ours[i] == 'b' || ours[i] == 'B') && !strings.HasSuffix(r.Layer, "norm") {
 				index = r.storedBlade(Blade(index))
 			}
@@ -146,7 +147,7 @@ func (r *reference) storedBlade(b Blade) (index int) {
 	return index
 }
 
-func (r *reference) layer(running *layers.Moments) func(graphs.Scope, graphs.Node) graphs.Node {
+func (r *reference) layer(running *layers.Moments) layer {
 	var windows layers.Windows
 	for i, size := range r.KernelSize {
 		windows = append(windows, layers.Window{
@@ -154,7 +155,7 @@ func (r *reference) layer(running *layers.Moments) func(graphs.Scope, graphs.Nod
 		})
 	}
 	width, noBias := r.tensors["y"].Shape[1], r.tensors["bias"] == nil
-	return map[string]func(graphs.Scope, graphs.Node) graphs.Node{
+	return map[string]layer{
 		"linear":    Linear{r.algebra, width, noBias}.Apply,
 		"conv":      Conv{r.algebra, width, windows, noBias}.Apply,
 		"rotconv":   RotationalConv{width, windows, noBias, r.Eps}.Apply,
@@ -190,13 +191,4 @@ func (r *reference) check(t *testing.T) {
 			graphtest.Close(t, name, graphtest.Widen(got[name]), graphtest.Widen(r.tensor(name).Data), 1e-4)
 		}
 	}
-}
-
-// unravel returns the index along each axis of a row-major array's element.
-func unravel(flat int, shape []int) []int {
-	index := make([]int, len(shape))
-	for axis, n := range slices.Backward(shape) {
-		index[axis], flat = flat%n, flat/n
-	}
-	return index
 }
