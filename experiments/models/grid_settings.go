@@ -36,16 +36,16 @@ type FNOSettings struct {
 	numbers numbers
 }
 
-func defaultGrid(width int) GridSettings {
-	return GridSettings{Width: width, Steps: 2000, Batch: 4, Rate: 3e-3, Decay: 0.01}
+func defaultGrid(width, steps int) GridSettings {
+	return GridSettings{Width: width, Steps: steps, Batch: 2, Rate: 3e-3, Decay: 0.01}
 }
 
 func defaultResNet(n numbers) ResNetSettings {
-	return ResNetSettings{GridSettings: defaultGrid(16), Dilations: []int{1, 2, 1}, numbers: n}
+	return ResNetSettings{GridSettings: defaultGrid(16, 2000), Dilations: []int{1, 2, 1}, numbers: n}
 }
 
 func defaultFNO(n numbers) FNOSettings {
-	return FNOSettings{GridSettings: defaultGrid(8), Blocks: 3, Modes: 8, Padding: 0.125, numbers: n}
+	return FNOSettings{GridSettings: defaultGrid(8, 6000), Blocks: 3, Modes: 8, Padding: 0.125, numbers: n}
 }
 
 // Check reports settings that do not suit the task.

@@ -2,7 +2,7 @@
 models: [resnet, cresnet, fno, cfno]
 data:
   name: maxwell
-  train: 128
+  train: 256
   validation: 16
   test: 32
   history: 2
@@ -11,10 +11,7 @@ score:
   protocol: steps
   splits: [test]
   observed: [1]
-resnet: &resnet
-  width: 8
+resnet: &resnet {width: 8, dilations: [4, 2], steps: 1800}
 cresnet: *resnet
-fno: &fno
-  width: 4
-  modes: 4
+fno: &fno {width: 6, blocks: 2, modes: 4, steps: 3000}
 cfno: *fno

@@ -3,7 +3,7 @@ models: [resnet, cresnet, cresnet-rot, cresnet-eq, fno, cfno]
 data:
   name: smoke
   grid: [32, 32]
-  train: 128
+  train: 256
   validation: 32
   test: 64
   history: 4
