@@ -234,7 +234,7 @@ func TestSOAPUndoesCorrelation(t *testing.T) {
 		}
 		return loss
 	}
-	if adam, soap := train(AdamW{}), train(AdamW{SOAP: true}); !(soap < adam/1000) {
+	if adam, soap := train(AdamW{Beta2: 0.9}), train(AdamW{Beta2: 0.9, SOAP: true}); !(soap < adam/1000) {
 		t.Errorf("SOAP reaches %.2g, and Adam %.2g", soap, adam)
 	}
 }
