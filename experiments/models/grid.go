@@ -249,10 +249,3 @@ func (m *GridModel) advance(p *gridStepper) {
 		kernels.Add(now, now, p.change[cell*channels:])
 	}
 }
-
-// A request means the same to a grid model as to a latent one.
-func (m *GridModel) check(r Request) error { return (&latentODE{space: m.space}).check(r) }
-
-func (m *GridModel) ahead(r Request, t float64) float64 {
-	return (&latentODE{space: m.space}).ahead(r, t)
-}

@@ -1,0 +1,155 @@
+package models
+
+import (
+	"slices"
+
+	"github.com/fieldcast/fieldcast/graphs"
+)
+
+// batchSize returns how many of count requests go in one plan, so that every worker has some.
+func (m *latentODE) batchSize(count, limit int) int { return min(limit, chunks(count, m.Workers)) }
+
+func chunks(count, size int) int { return (count + size - 1) / size }
+
+// forecast answers requests, with infer giving the state at the last frame that each has seen.
+func (m *latentODE) forecast(requests []Request, infer func([]Request) ([][]float32, error)) ([]Forecast, error) {
+	if len(requests) == 0 {
+		return nil, nil
+	}
+	for _, r := range requests {
+		if err := m.check(r); err != nil {
+			return nil, err
+		}
+	}
+	starts, err := infer(requests)
+	if err != nil {
+		return nil, err
+	}
+	states, err := m.integrate(requests, starts)
+	if err != nil {
+		return nil, err
+	}
+	return m.render(requests, states)
+}
+
+type stepper struct {
+	states, spans, context graphs.Port
+	next                   []float32
+}
+
+func (m *latentODE) newStepper(s graphs.Scope, batch int) stepper {
+	p := stepper{states: s.Input(m.batchOf(batch)...), spans: s.Input(batch), context: m.newContext(s, batch)}
+	p.next = s.Output(m.advance(m.field(s, p.context.Node), p.states.Node, p.spans.Node, 1))
+	return p
+}
+
+// integrate returns each request's states [time, shape...]. It marches in the steps that training
+// took, and reaches a time between two of them by a shorter step aside. So the state at one time
+// does not depend on which others were asked for.
+func (m *latentODE) integrate(requests []Request, starts [][]float32) ([][]float32, error) {
+	batch, size, step := m.batchSize(len(requests), 16), graphs.Size(m.shape), 1/float64(m.Substeps)
+	team, err := m.steppers.get(batch, func() (*graphs.Team[stepper], error) {
+		return graphs.NewTeam(m.weights, m.Workers, func(s graphs.Scope) stepper { return m.newStepper(s, batch) })
+	})
+	if err != nil {
+		return nil, err
+	}
+	paths := make([][]float32, len(requests))
+	team.Each(chunks(len(requests), batch), func(job int, plan *graphs.Plan, p stepper) {
+		first := job * batch
+		own, marched := requests[first:min(first+batch, len(requests))], make([]int, batch)
+		for i, r := range own {
+			copy(slot(p.states.Data, i, size), starts[first+i])
+			m.placeContext(slot(p.context.Data, i, len(r.Seen.Parameters)), r.Seen.Parameters)
+			paths[first+i] = make([]float32, 0, len(r.Times)*size)
+		}
+		for run := plan.Run; ; run = plan.Rerun {
+			clear(p.spans.Data)
+			for i, r := range own {
+				for path := &paths[first+i]; len(*path) < cap(*path) && p.spans.Data[i] == 0; {
+					switch left := m.ahead(r, r.Times[len(*path)/size]) - float64(marched[i])*step; {
+					case left < timeTolerance:
+						*path = append(*path, slot(p.states.Data, i, size)...)
+					case left < step-timeTolerance:
+						p.spans.Data[i] = float32(left)
+					default:
+						p.spans.Data[i] = float32(step)
+					}
+				}
+			}
+			if slices.Max(p.spans.Data) == 0 {
+				return
+			}
+			run()
+			for i, span := range p.spans.Data {
+				if span == float32(step) {
+					copy(slot(p.states.Data, i, size), slot(p.next, i, size))
+					marched[i]++
+				} else if span > 0 {
+					paths[first+i] = append(paths[first+i], slot(p.next, i, size)...)
+				}
+			}
+		}
+	})
+	return paths, nil
+}
+
+type decoder struct {
+	states, points graphs.Port
+	values         []float32
+}
+
+func (m *latentODE) newDecoder(s graphs.Scope, states, points int) decoder {
+	p := decoder{states: s.Input(m.batchOf(states)...), points: s.Steady(1, m.Layout.Dims(), points)}
+	p.values = s.Output(m.decode(s, p.states.Node, p.points.Node))
+	return p
+}
+
+// render decodes each request's states at its points, a block of fixed size at a time.
+func (m *latentODE) render(requests []Request, paths [][]float32) ([]Forecast, error) {
+	const maxStates, maxPoints = 20, 512
+	type block struct{ request, first int }
+	var (
+		blocks         []block
+		states, places int
+		size, channels = graphs.Size(m.shape), m.Layout.Channels()
+		forecasts      = make([]Forecast, len(requests))
+	)
+	for i, r := range requests {
+		count := m.count(r.Points)
+		states, places = max(states, min(maxStates, len(r.Times))), max(places, min(maxPoints, roundUp(count)))
+		forecasts[i].Values = make([]float32, len(r.Times)*count*channels)
+		for first := 0; first < count && len(r.Times) > 0; first += maxPoints {
+			blocks = append(blocks, block{i, first})
+		}
+		for k := 0; k < len(r.Times) && m.poses != nil; k++ {
+			forecasts[i].Poses = append(forecasts[i].Poses, m.poses(slot(paths[i], k, size)))
+		}
+	}
+	if len(blocks) == 0 {
+		return forecasts, nil
+	}
+	team, err := m.decoders.get([2]int{states, places}, func() (*graphs.Team[decoder], error) {
+		return graphs.NewTeam(m.weights, m.Workers, func(s graphs.Scope) decoder { return m.newDecoder(s, states, places) })
+	})
+	if err != nil {
+		return nil, err
+	}
+	team.Each(len(blocks), func(job int, plan *graphs.Plan, p decoder) {
+		b := blocks[job]
+		r, count := requests[b.request], m.count(requests[b.request].Points)
+		chosen := indices(b.first, min(b.first+places, count))
+		m.placePoints(p.points.Data, r.Points, chosen)
+		for first, run := 0, plan.Run; first < len(r.Times); first, run = first+states, plan.Rerun {
+			filled := copy(p.states.Data, paths[b.request][first*size:]) / size
+			run()
+			for row := range filled * channels {
+				out := forecasts[b.request].Values[((first+row/channels)*count+b.first)*channels+row%channels:]
+				for i, v := range p.values[row*places:][:len(chosen)] {
+					out[i*channels] = m.Scale.Restore(v, row%channels)
+				}
+			}
+		}
+	})
+	return forecasts, nil
+}
