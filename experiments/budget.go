@@ -1,6 +1,7 @@
 package experiments
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -17,6 +18,7 @@ import (
 // budget in all and at most maxTrial.
 const (
 	trialStages = 4
+	trialRound  = 4 // steps timed together, since neighbouring steps may differ in cost
 	trialShare  = 40
 	maxTrial    = 10 * time.Second
 )
@@ -40,7 +42,8 @@ func (l Lab) spendBudget(ctx context.Context, c *config.Config, dir string, data
 		}
 	}
 	for _, name := range names {
-		key, steps := name+".steps", ""
+		var steps string
+		key := name + ".steps"
 		if file := checkpoints[name]; file != nil {
 			steps = file.Settings[key]
 		} else if steps, err = l.affordableSteps(ctx, c, name, data, c.Train.Budget/time.Duration(len(names))); err != nil {
@@ -81,24 +84,28 @@ func (l Lab) affordableSteps(ctx context.Context, c *config.Config, name string,
 	return strconv.Itoa(steps), nil
 }
 
-// timeStep returns the mean time of a step, whose cost may change along the schedule.
+// timeStep returns the mean time of a step. A model too slow for the trial is timed at fewer places.
 func timeStep(ctx context.Context, model models.Model, set *datasets.Set, trial time.Duration) (time.Duration, error) {
+	round := func(first int) (err error) {
+		for step := first; step < first+trialRound && err == nil; step++ {
+			_, err = model.Train(set, min(step, model.Steps()-1))
+			err = cmp.Or(err, context.Cause(ctx))
+		}
+		return err
+	}
 	var total time.Duration
-	for stage := range trialStages {
-		first := model.Steps() * (2*stage + 1) / (2 * trialStages)
-		began, taken := time.Now(), -1
-		for ; taken < 1 || time.Since(began) < trial/trialStages; taken++ {
-			if taken == 0 {
-				began = time.Now() // the step before may have built a graph
-			}
-			if _, err := model.Train(set, min(first+taken+1, model.Steps()-1)); err != nil {
-				return 0, err
-			}
-			if ctx.Err() != nil {
-				return 0, context.Cause(ctx)
-			}
+	start, stages := time.Now(), 0
+	for ; stages < trialStages && (stages == 0 || time.Since(start) < 3*trial); stages++ {
+		first := model.Steps() * (2*stages + 1) / (2 * trialStages)
+		err := round(first) // untimed, as it may build graphs
+		began, taken := time.Now(), 0
+		for ; err == nil && (taken == 0 || time.Since(began) < trial/trialStages); taken += trialRound {
+			err = round(first + trialRound + taken)
+		}
+		if err != nil {
+			return 0, err
 		}
 		total += time.Since(began) / time.Duration(taken)
 	}
-	return max(total/trialStages, time.Microsecond), nil
+	return max(total/time.Duration(stages), time.Microsecond), nil
 }

@@ -35,7 +35,7 @@ type part struct {
 
 func (l Lab) openSource(c *config.Config) (source, error) {
 	if c.Data.Name == "" {
-		return l.newStored(&c.Data)
+		return l.newStored(c)
 	}
 	return l.newSolved(c.Data)
 }

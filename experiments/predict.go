@@ -51,9 +51,6 @@ func (l Lab) Predict(ctx context.Context, run *Run, q Query) (*datasets.Set, err
 	if err != nil {
 		return nil, err
 	}
-	if trained := subject.Task.Layout.Grid; subject.Kind.Grid && (!slices.Equal(input.Grid, trained) || !slices.Equal(set.Grid, trained)) {
-		return nil, fmt.Errorf("%s works on its own grid of %v alone: give an input on that grid, and no other grid or points", subject.Kind.Name, trained)
-	}
 	for _, t := range input.Trajectories {
 		if err := context.Cause(ctx); err != nil {
 			return nil, err

@@ -25,7 +25,8 @@ type stored struct {
 }
 
 // newStored reads the files, and fills in what the config leaves to them.
-func (l Lab) newStored(d *config.Data) (*stored, error) {
+func (l Lab) newStored(c *config.Config) (*stored, error) {
+	d := &c.Data
 	data, err := formats.Load(d.File())
 	if err != nil {
 		return nil, err
@@ -49,6 +50,7 @@ func (l Lab) newStored(d *config.Data) (*stored, error) {
 		solvers.Train: all[:d.Train], solvers.Validation: all[d.Train:][:d.Validation], solvers.Test: all[len(all)-d.Test:],
 	}
 	d.Supervised = cmp.Or(d.Supervised, max(d.SupervisedFrames(s.frames), d.History+1))
+	c.Suit(data.Layout, len(all[0].Points)/data.Dims())
 	l.Logf("split into %d train, %d validation and %d test trajectories; training sees the first %d of %d frames",
 		d.Train, d.Validation, d.Test, d.SupervisedFrames(s.frames), s.frames)
 	if seamless := formats.Seamless(data.Layout, all[0]); len(seamless) > 0 && len(d.Periodic) == 0 {

@@ -22,7 +22,7 @@ func writeReadings(t *testing.T, trajectories int) string {
 	text.WriteString("run,t,x,y,u,nu\n")
 	for i := range trajectories * 6 * 12 {
 		n, k, x, y := i/72, i/12%6, i/3%4, i%3
-		text.WriteString(fmt.Sprintf("%d,%g,%d,%d,%d,%d\n", n, float64(k)/2, x, y, 100*n+k+x, n))
+		fmt.Fprintf(&text, "%d,%g,%d,%d,%d,%d\n", n, float64(k)/2, x, y, 100*n+k+x, n)
 	}
 	return writeText(t, "readings.csv", text.String())
 }
@@ -49,7 +49,7 @@ func TestSplitsAreByTrajectory(t *testing.T) {
 	path := writeReadings(t, 11)
 	starts := func(overrides ...string) (splits [3][]float32, err error) {
 		c := custom(t, path, overrides...)
-		data, err := Lab{}.newStored(&c.Data)
+		data, err := Lab{}.newStored(&c)
 		for i, split := range []solvers.Split{solvers.Train, solvers.Validation, solvers.Test} {
 			for n := 0; err == nil && n < data.count(split); n++ {
 				splits[i] = append(splits[i], data.splits[split][n].Values[0])

@@ -20,6 +20,8 @@ type Config struct {
 	Train   Train          `json:"train"`
 	Score   score.Settings `json:"score"`
 	models.Settings
+
+	given []string // the keys that have been set, which Suit leaves alone
 }
 
 // Data says where trajectories come from and how they are split.
@@ -40,6 +42,7 @@ type Data struct {
 // Train holds the settings of the training loop.
 type Train struct {
 	Budget          time.Duration `json:"budget" validate:"min=0s,max=8760h" doc:"Above 0, the time that the models share for training. It sets their steps, once for each run."`
+	AutoSize        bool          `json:"auto_size" doc:"Choose the sizes of enf-plus from the data of a file, where they are not given."`
 	CheckpointEvery time.Duration `json:"checkpoint_every" validate:"min=0s" doc:"Time between checkpoints."`
 }
 

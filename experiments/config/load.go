@@ -90,6 +90,7 @@ func (c *Config) apply(v *viper.Viper) error {
 			if err := key.set(raw); err != nil {
 				return err
 			}
+			c.given = append(slices.Clip(c.given), key.Name) // copies of c share the array
 		}
 	}
 	c.Models = slices.Clone(c.Models)

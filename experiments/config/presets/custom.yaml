@@ -1,4 +1,5 @@
 # Your own file, named by data.path, with sizes taken from the data and a budget of time.
+models: [enf-plus]
 data:
   name: ""
   train: 0
@@ -6,6 +7,7 @@ data:
   test: 0
 train:
   budget: 5m
+  auto_size: true
 score:
   observed: [1]
   channels: true
