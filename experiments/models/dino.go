@@ -28,15 +28,16 @@ type DINoSettings struct {
 	Steps       int     `json:"steps" validate:"min=1,max=100000000" doc:"Training steps."`
 	Batch       int     `json:"batch" validate:"min=1,max=4096" doc:"Trajectories in a step."`
 	Points      int     `json:"points" validate:"min=1,max=65536" doc:"Random points of each frame in a step."`
-	Rate        float64 `json:"rate" validate:"gt=0,max=10" doc:"Learning rate of the ODE."`
-	DecoderRate float64 `json:"decoder_rate" validate:"gt=0,max=10" doc:"Learning rate of the decoder."`
+	DecoderRate float64 `json:"decoder_rate" validate:"gt=0,max=10" doc:"Learning rate of the decoder; rate is that of the ODE."`
 	CodeRate    float64 `json:"code_rate" validate:"gt=0,max=10" doc:"Learning rate of the stored codes."`
+	Learning
 }
 
 func defaultDINo() DINoSettings {
 	return DINoSettings{
 		Code: 100, Width: 64, Depth: 3, Frequency: 8, ODEHidden: 512, ODELayers: 3, Integration: Integration{"rk4", 1},
-		FitSteps: 300, FitRate: 1e-2, Pull: 1e-3, Steps: 10000, Batch: 32, Points: 512, Rate: 1e-3, DecoderRate: 3e-3, CodeRate: 1e-2,
+		FitSteps: 300, FitRate: 1e-2, Pull: 1e-3, Steps: 10000, Batch: 32, Points: 512, DecoderRate: 3e-3, CodeRate: 1e-2,
+		Learning: Learning{Rate: 1e-3, Anneal: true, Beta2: 0.999},
 	}
 }
 
@@ -141,7 +142,7 @@ func (m *DINo) fit(requests []Request) ([][]float32, error) {
 		first, second := slices.Clone(f.code.Data), slices.Clone(f.code.Data)
 		for step, run := 1, plan.Run; step <= m.settings.FitSteps; step, run = step+1, plan.Rerun {
 			run()
-			kernels.Adam(f.code.Data, first, second, f.code.Grad, graphs.AdamW{}.Update(float64(step), m.settings.FitRate, 0))
+			kernels.Adam(f.code.Data, first, second, f.code.Grad, m.settings.latentAdam().Update(float64(step), m.settings.FitRate, 0))
 		}
 		codes[job] = slices.Clone(f.code.Data)
 	})
@@ -159,8 +160,8 @@ func (m *DINo) State() []*graphs.Tensor {
 
 func (m *DINo) prepare() {
 	if m.codes == nil {
-		m.codes = graphs.NewTable("codes", m.Trajectories, m.Frames*m.settings.Code, graphs.AdamW{})
-		m.optimiser = graphs.NewOptimiser("adam", m.weights, graphs.AdamW{})
+		m.codes = graphs.NewTable("codes", m.Trajectories, m.Frames*m.settings.Code, m.settings.latentAdam())
+		m.optimiser = graphs.NewOptimiser("adam", m.weights, m.settings.adamW())
 		m.deck = newDeck(m.Seed, "dino", m.Trajectories, m.settings.Batch)
 	}
 }
@@ -209,7 +210,7 @@ func (m *DINo) Train(train *datasets.Set, step int) (loss float64, err error) {
 		}
 	}
 	c, items, size := m.settings, m.deck.deal(step), m.Frames*m.settings.Code
-	anneal, restart := graphs.Cosine(step, c.Steps), 0.99*max(0, 1-1.5*float64(step)/float64(c.Steps))
+	anneal, restart := c.schedule(step, c.Steps), 0.99*max(0, 1-1.5*float64(step)/float64(c.Steps))
 	loss = m.trainer.Step(c.Rate*anneal, func(share graphs.Share, p dinoPorts) {
 		for i, item := range items[share.First:][:share.Count] {
 			t, r := train.Trajectories[item], graphs.Random(m.Seed, "points", step*len(items)+share.First+i)

@@ -44,11 +44,8 @@ type ENFSettings struct {
 	Refits      int     `json:"refits" validate:"min=1,max=64" doc:"Stage 3: how often each training trajectory gets a latent by the test-time fit."`
 	Points      int     `json:"points" validate:"min=1,max=65536" doc:"Random points of each frame of a rollout."`
 	Batch       int     `json:"batch" validate:"min=1,max=4096" doc:"Frames or trajectories in a step."`
-	Rate        float64 `json:"rate" validate:"gt=0,max=10" doc:"Learning rate of the field and the ODE."`
 	LatentRate  float64 `json:"latent_rate" validate:"gt=0,max=10" doc:"Learning rate of the stored latents in stages 1 and 2."`
-	Decay       float64 `json:"decay" validate:"min=0,max=10" doc:"AdamW's weight decay."`
-	SOAP        bool    `json:"soap" doc:"Precondition AdamW with SOAP."`
-	Anneal      bool    `json:"anneal" doc:"Whether each learning rate follows a cosine schedule, or stays constant."`
+	Learning
 }
 
 func defaultENF() ENFSettings {
@@ -57,7 +54,7 @@ func defaultENF() ENFSettings {
 		ODEHidden: 128, ODELayers: 2, Integration: Integration{"midpoint", 1},
 		FitSteps: 300, FitPoints: 128, FitRate: 0.1, Pull: 1e-3, SparsePull: 0.5,
 		Steps: 30000, FieldShare: 0.7, FieldFrames: 4096, FieldPoints: 128, Noise: 0.02, Refits: 1, Points: 64,
-		Batch: 16, Rate: 2e-3, LatentRate: 0.15, Decay: 0.01, SOAP: true, Anneal: true,
+		Batch: 16, LatentRate: 0.15, Learning: Learning{Rate: 2e-3, Anneal: true, Beta2: 0.99, Decay: 0.01, Clip: 1, SOAP: true},
 	}
 }
 
@@ -135,14 +132,6 @@ func (m *ENF) latents(s graphs.Scope, offsets graphs.Node) graphs.Node {
 	return graphs.Add(s.Constant(m.start, m.shape...), graphs.Mul(s.Constant(m.paces, m.shape...), offsets))
 }
 
-// anneal returns the share of a learning rate for a step.
-func (m *ENF) anneal(step, steps int) float64 {
-	if m.settings.Anneal {
-		return graphs.Cosine(step, steps)
-	}
-	return 1
-}
-
 // fitBatch is the most latents that one plan fits at a time.
 const fitBatch = 16
 
@@ -192,7 +181,7 @@ func (m *ENF) fit(requests []Request) ([][]float32, error) {
 				f.setFrames(i, r.Seen, len(r.Seen.Times)-1, f.chosen)
 			}
 			run()
-			kernels.Adam(f.offsets.Data, f.first, f.second, f.offsets.Grad, latentAdam.Update(float64(step+1), c.FitRate*m.anneal(step, c.FitSteps), 0))
+			kernels.Adam(f.offsets.Data, f.first, f.second, f.offsets.Grad, c.latentAdam().Update(float64(step+1), c.FitRate*c.schedule(step, c.FitSteps), 0))
 		}
 		for i := range own {
 			states[job*batch+i] = slices.Clone(m.start)
@@ -201,6 +190,3 @@ func (m *ENF) fit(requests []Request) ([][]float32, error) {
 	})
 	return states, nil
 }
-
-// latentAdam forgets faster than Adam's default, as a latent's gradient shrinks a hundredfold in few steps.
-var latentAdam = graphs.AdamW{Beta2: 0.99}

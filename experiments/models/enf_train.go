@@ -46,7 +46,7 @@ func (m *ENF) stages() *enfTraining {
 	stage := func(name string, steps, items, frames, points int) enfStage {
 		return enfStage{
 			steps: steps, frames: frames, points: points, deck: newDeck(m.Seed, name, items, c.Batch),
-			optimiser: graphs.NewOptimiser(name, m.weights, graphs.AdamW{Beta2: 0.99, Decay: c.Decay, Clip: 1, SOAP: c.SOAP}),
+			optimiser: graphs.NewOptimiser(name, m.weights, c.adamW()),
 		}
 	}
 	t := &enfTraining{
@@ -56,8 +56,8 @@ func (m *ENF) stages() *enfTraining {
 		refitted: graphs.NewTensor("refitted", c.Refits*m.Trajectories, len(m.start)),
 	}
 	t.field.noise = c.Noise
-	t.field.table = graphs.NewTable("field/latents", t.field.deck.count, len(m.start), latentAdam)
-	t.joint.table = graphs.NewTable("joint/latents", t.joint.deck.count, len(m.start), latentAdam)
+	t.field.table = graphs.NewTable("field/latents", t.field.deck.count, len(m.start), c.latentAdam())
+	t.joint.table = graphs.NewTable("joint/latents", t.joint.deck.count, len(m.start), c.latentAdam())
 	m.training = t
 	return t
 }
@@ -129,7 +129,7 @@ func (m *ENF) trainStage(stage *enfStage, train *datasets.Set, step int) (loss f
 		}
 	}
 	items, size := stage.deck.deal(step), len(m.start)
-	loss = stage.trainer.Step(m.settings.Rate*m.anneal(step, stage.steps), func(share graphs.Share, p enfPorts) {
+	loss = stage.trainer.Step(m.settings.Rate*m.settings.schedule(step, stage.steps), func(share graphs.Share, p enfPorts) {
 		for i, item := range items[share.First:][:share.Count] {
 			t, first := train.Trajectories[item%m.Trajectories], m.History-1
 			if stage.frames == 1 {
@@ -149,7 +149,7 @@ func (m *ENF) trainStage(stage *enfStage, train *datasets.Set, step int) (loss f
 	if stage.table != nil && !math.IsNaN(loss) {
 		stage.trainer.Each(func(share graphs.Share, p enfPorts) {
 			for i, item := range items[share.First:][:share.Count] {
-				stage.table.Update(item, slot(p.latents.Grad, i, size), m.settings.LatentRate*m.anneal(step, stage.steps))
+				stage.table.Update(item, slot(p.latents.Grad, i, size), m.settings.LatentRate*m.settings.schedule(step, stage.steps))
 			}
 		})
 	}

@@ -38,16 +38,16 @@ type PlusSettings struct {
 	Noise       float64 `json:"noise" validate:"min=0,max=10" doc:"Spread of the noise on the first latent of a training forecast."`
 	Turns       bool    `json:"turns" doc:"Also train on the data's quarter turns about the centre. For scalar fields on a square whose physics has that symmetry."`
 	Glide       bool    `json:"glide" doc:"Also train on the data mirrored, negated and shifted by a quarter of the torus: a symmetry of the navier-stokes preset."`
-	Rate        float64 `json:"rate" validate:"gt=0,max=10" doc:"Learning rate."`
-	Decay       float64 `json:"decay" validate:"min=0,max=10" doc:"AdamW's weight decay."`
-	SOAP        bool    `json:"soap" doc:"Precondition AdamW with SOAP."`
+	Learning
 }
 
 func defaultPlus() PlusSettings {
 	return PlusSettings{
 		Group: "translation", Latents: 16, Width: 16, Hidden: 64, Frequency: 4, Window: 0.4, Repeats: 1,
 		Ridge: 1e-3, PriorLayers: 2, ODEHidden: 96, ODELayers: 2, Integration: Integration{"midpoint", 1},
-		Steps: 10000, Batch: 16, Rollout: 3, Points: 256, Many: 768, Few: 160, SparseShare: 0.25, Rate: 5e-3, Decay: 0.01, SOAP: true,
+		Steps: 10000, Batch: 16, Rollout: 3, Points: 256, Many: 768, Few: 160, SparseShare: 0.25,
+		// So low a clip gives every gradient one length, and the sparse steps' large errors do not drown the others.
+		Learning: Learning{Rate: 5e-3, Anneal: true, Beta2: 0.99, Decay: 0.01, Clip: 1e-3, SOAP: true},
 	}
 }
 
@@ -128,7 +128,7 @@ func NewPlus(c PlusSettings, task Task) (*Plus, error) {
 	if err := m.create(); err != nil {
 		return nil, err
 	}
-	m.optimiser = graphs.NewOptimiser("adam", m.weights, graphs.AdamW{Beta2: 0.99, Decay: c.Decay, Clip: 1e-3, SOAP: c.SOAP})
+	m.optimiser = graphs.NewOptimiser("adam", m.weights, c.adamW())
 	m.deck = newDeck(m.Seed, "enf-plus", m.Trajectories, c.Batch)
 	_, _, err := graphs.Compile(m.weights, func(s graphs.Scope) encoder { return m.newEncoder(s, 1, 1, 1) })
 	return m, err

@@ -37,8 +37,7 @@ func (m *Plus) objective(s graphs.Scope, batch, observed int, shared bool) plusP
 	return p
 }
 
-// Train implements Model. Every gradient is clipped to one length, so that the sparse steps, whose
-// errors are far larger, do not drown the others.
+// Train implements Model.
 func (m *Plus) Train(train *datasets.Set, step int) (float64, error) {
 	c, items := m.settings, m.deck.deal(step)
 	sparse := math.Floor(float64(step+1)*c.SparseShare) > math.Floor(float64(step)*c.SparseShare)
@@ -55,7 +54,7 @@ func (m *Plus) Train(train *datasets.Set, step int) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return trainer.Step(c.Rate*graphs.Cosine(step, c.Steps), func(share graphs.Share, p plusPorts) {
+	return trainer.Step(c.Rate*c.schedule(step, c.Steps), func(share graphs.Share, p plusPorts) {
 		var observed []int
 		for i, item := range items[share.First:][:share.Count] {
 			t, r := train.Trajectories[item], graphs.Random(m.Seed, "points", step*len(items)+share.First+i)
