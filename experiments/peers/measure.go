@@ -1,0 +1,72 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"time"
+
+	"github.com/shirou/gopsutil/v4/process"
+)
+
+// A measurement is what a child process, ours or a peer's, prints as JSON.
+type measurement struct {
+	Wall       float64 `json:"wall_ms"`    // the median step
+	CPU        float64 `json:"cpu_ms"`     // the mean step, over all threads
+	Difference float64 `json:"difference"` // a peer's largest relative one from our losses and gradient
+	Version    string  `json:"version"`
+	peak       float64 // resident bytes
+}
+
+// measure times a step for at least so long, after a warm-up. python/step.py does the same.
+func measure(step func() error, span time.Duration) (measurement, error) {
+	const warmUp, fewest = 3, 5
+	for range warmUp {
+		if err := step(); err != nil {
+			return measurement{}, err
+		}
+	}
+	var times []float64
+	cpu := cpuSeconds()
+	for start := time.Now(); len(times) < fewest || time.Since(start) < span; {
+		began := time.Now()
+		if err := step(); err != nil {
+			return measurement{}, err
+		}
+		times = append(times, time.Since(began).Seconds())
+	}
+	slices.Sort(times)
+	return measurement{Wall: 1e3 * times[len(times)/2], CPU: 1e3 * (cpuSeconds() - cpu) / float64(len(times))}, nil
+}
+
+func cpuSeconds() float64 {
+	times, err := (&process.Process{Pid: int32(os.Getpid())}).Times()
+	if err != nil {
+		return 0
+	}
+	return times.User + times.System
+}
+
+// output runs a program with more environment variables, and returns what it printed and its peak resident bytes.
+func output(ctx context.Context, env []string, program string, args ...string) ([]byte, float64, error) {
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Env, cmd.Stderr = append(os.Environ(), env...), os.Stderr
+	text, err := cmd.Output()
+	if err != nil {
+		return nil, 0, fmt.Errorf("%s: %w", cmd, err)
+	}
+	return text, peakBytes(cmd.ProcessState), nil
+}
+
+// measureChild runs a program that prints a measurement. Each has a process to itself, so that the peak is its own.
+func measureChild(ctx context.Context, env []string, program string, args ...string) (m measurement, err error) {
+	text, peak, err := output(ctx, env, program, args...)
+	if err != nil {
+		return m, err
+	}
+	m.peak = peak
+	return m, json.Unmarshal(text, &m)
+}
