@@ -102,7 +102,11 @@ func (c Chart) add(p *plot.Plot, curve Curve, style draw.LineStyle) *plotter.Lin
 		p.Add(&plotter.Scatter{XYs: points, GlyphStyle: draw.GlyphStyle{Color: style.Color, Radius: 1.6, Shape: draw.CircleGlyph{}}})
 	}
 	if bars != nil {
-		p.Add(&plotter.YErrorBars{XYs: points, YErrors: bars, LineStyle: draw.LineStyle{Color: style.Color, Width: 0.7}, CapWidth: 4})
+		whiskers := &plotter.YErrorBars{XYs: points, YErrors: bars, LineStyle: draw.LineStyle{Color: style.Color, Width: 0.7}, CapWidth: 4}
+		p.Add(struct { // without its glyph boxes, which would pad a log axis far too much
+			plot.Plotter
+			plot.DataRanger
+		}{whiskers, whiskers})
 	}
 	return line
 }
@@ -112,8 +116,8 @@ func (c Chart) scale(p *plot.Plot) {
 	if p.Y.Min > p.Y.Max { // no curve
 		p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = 1, 10, 1, 1
 	}
-	p.Y.Min, p.Y.Max = math.Pow(10, math.Floor(math.Log10(p.Y.Min))), math.Pow(10, math.Floor(math.Log10(p.Y.Max))+1)
-	p.Y.Scale, p.Y.Tick.Marker = plot.LogScale{}, plot.LogTicks{Prec: 1}
+	p.Y.Min, p.Y.Max = 0.99*math.Pow(10, math.Floor(math.Log10(p.Y.Min))), 1.01*math.Pow(10, math.Floor(math.Log10(p.Y.Max))+1)
+	p.Y.Scale, p.Y.Tick.Marker = plot.LogScale{}, plot.LogTicks{Prec: 3}
 	if c.LogX {
 		p.X.Min, p.X.Max = p.X.Min/1.1, p.X.Max*1.1
 		p.X.Scale, p.X.Tick.Marker = plot.LogScale{}, plot.LogTicks{Prec: -1}
