@@ -93,7 +93,7 @@ func shoot(ctx context.Context, c *config.Config, subject score.Subject, set *da
 
 // ErrorChart plots each model's error against time, on the last split that was scored.
 func (r *Results) ErrorChart() figures.Chart {
-	chart := figures.Chart{X: "frames after the last one seen", Y: "mean squared error"}
+	chart := figures.Chart{X: "frames after the last one seen", Y: "MSE"}
 	if len(r.Rows) == 0 {
 		return chart
 	}

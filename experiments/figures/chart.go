@@ -15,7 +15,7 @@ import (
 
 // A Chart is a set of curves over a logarithmic y axis. Points that such an axis cannot show are left out.
 type Chart struct {
-	Title, X, Y string
+	Title, X, Y string // keep Y short: gonum pads a log axis by half of its label
 	LogX        bool
 	Ticks       []plot.Tick // of the x axis; nil chooses them
 	Curves      []Curve
@@ -102,11 +102,7 @@ func (c Chart) add(p *plot.Plot, curve Curve, style draw.LineStyle) *plotter.Lin
 		p.Add(&plotter.Scatter{XYs: points, GlyphStyle: draw.GlyphStyle{Color: style.Color, Radius: 1.6, Shape: draw.CircleGlyph{}}})
 	}
 	if bars != nil {
-		whiskers := &plotter.YErrorBars{XYs: points, YErrors: bars, LineStyle: draw.LineStyle{Color: style.Color, Width: 0.7}, CapWidth: 4}
-		p.Add(struct { // without its glyph boxes, which would pad a log axis far too much
-			plot.Plotter
-			plot.DataRanger
-		}{whiskers, whiskers})
+		p.Add(&plotter.YErrorBars{XYs: points, YErrors: bars, LineStyle: draw.LineStyle{Color: style.Color, Width: 0.7}, CapWidth: 4})
 	}
 	return line
 }

@@ -88,11 +88,11 @@ func keyChart(summary sweep.Summary, key int, column string) figures.Chart {
 	if name == "data.train" {
 		name = "training-set size (data.train)"
 	}
-	chart := figures.Chart{Title: fmt.Sprintf("%s against %s", column, name), X: name, Y: "mean squared error"}
+	chart := figures.Chart{Title: fmt.Sprintf("%s against %s", column, name), X: name, Y: "MSE"}
 	if summary.Keys[key] != "score.observed" {
 		observed := groups[0].Observed
 		groups = slices.DeleteFunc(groups, func(g *sweep.Group) bool { return g.Observed != observed })
-		chart.Y += ", " + experiments.Percent(observed).Text + " observed"
+		chart.Title += ", " + experiments.Percent(observed).Text + " observed"
 	}
 	values := experiments.Distinct(groups, func(g *sweep.Group) string { return g.Values[key] })
 	chart.Ticks, chart.LogX = ticks(values)
