@@ -16,3 +16,5 @@ enf-plus:
   ode_hidden: 64
   ode_layers: 1
   many: 512
+fno: &fno {modes: 12, steps: 4000, rate: 0.01}
+cfno: *fno

@@ -11,7 +11,8 @@ score:
   protocol: steps
   splits: [test]
   observed: [1]
-resnet: &resnet {width: 8, dilations: [4, 2], steps: 1800}
+resnet: &resnet {width: 8, dilations: [4, 2], steps: 1500, rate: 0.003}
 cresnet: *resnet
-fno: &fno {width: 6, blocks: 2, modes: 4, steps: 3000}
+cresnet-eq: *resnet
+fno: &fno {width: 6, blocks: 2, modes: 4, steps: 2400, rate: 0.01}
 cfno: *fno

@@ -14,3 +14,5 @@ enf-plus:
   ode_hidden: 128
   turns: true
   glide: true
+fno: &fno {modes: 12, steps: 4000, rate: 0.01, positions: true} # the forcing is fixed in space
+cfno: *fno

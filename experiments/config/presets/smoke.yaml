@@ -5,10 +5,16 @@ data:
   grid: [32, 32]
   train: 256
   validation: 32
-  test: 64
+  test: 32
   history: 4
   supervised: 14
 score:
   protocol: steps
   splits: [test]
   observed: [1]
+resnet: {rate: 0.01}
+cresnet: {rate: 0.01}
+cresnet-rot: {rate: 0.01}
+cresnet-eq: {rate: 0.01}
+fno: {rate: 0.01}
+cfno: {rate: 0.03}

@@ -1,0 +1,12 @@
+# smoke with little data and short training.
+extends: smoke
+data:
+  train: 64
+  validation: 8
+  test: 8
+resnet: &resnet {steps: 600}
+cresnet: *resnet
+cresnet-rot: *resnet
+cresnet-eq: *resnet
+fno: &fno {steps: 2000}
+cfno: *fno
