@@ -115,7 +115,7 @@ def mixer(xp, w, x, name, depth):
     def apply(states):
         h = states @ w[name + "/embed/weight"] + bias
         for i, kernel in enumerate(kernels):
-            layer, mixed = f"{name}/layer{i}/", xp.einsum("ijh,bjh->bih", kernel, h)
+            layer, mixed = f"{name}/layer{i}/", (kernel * h[:, None]).sum(2)
             gated = xp.sin(dense(xp, w, layer + "gate", mixed)) * xp.sin(dense(xp, w, layer + "value", mixed))
             h = mixed + dense(xp, w, layer + "change", gated)
         return dense(xp, w, name + "/out", h)
