@@ -46,23 +46,29 @@ type trainee struct {
 	name   string
 	config config.Config
 	set    *datasets.Set
+	task   models.Task
 }
 
-func (w workload) build(ctx context.Context, workers int, overrides ...string) (t trainee, err error) {
+// A source gives the training trajectories that a config describes.
+type source func(ctx context.Context, data config.Data) (datasets.Set, error)
+
+func solved(ctx context.Context, data config.Data) (datasets.Set, error) {
+	return solvers.Request{Settings: data.Settings, Split: solvers.Train, Count: data.Train, Frames: data.SupervisedFrames(data.Frames)}.Load(ctx)
+}
+
+func (w workload) build(ctx context.Context, load source, workers int, overrides ...string) (t trainee, err error) {
 	t.name = w.model
 	if t.config, err = config.Load(w.preset, slices.Concat([]string{"data.train=32"}, w.overrides, overrides)...); err != nil {
 		return t, err
 	}
-	data := t.config.Data
-	frames := data.SupervisedFrames(data.Frames)
-	set, err := solvers.Request{Settings: data.Settings, Split: solvers.Train, Count: data.Train, Frames: frames}.Load(ctx)
+	set, err := load(ctx, t.config.Data)
 	kind, unknown := models.Find(w.model)
 	if err := errors.Join(err, unknown); err != nil {
 		return t, err
 	}
-	task := models.NewTask(&set, frames, data.History)
-	task.Workers, t.set = workers, &set
-	t.Model, err = kind.New(t.config.Settings, task)
+	t.set, t.task = &set, models.NewTask(&set, len(set.Trajectories[0].Times), t.config.Data.History)
+	t.task.Workers = workers
+	t.Model, err = kind.New(t.config.Settings, t.task)
 	return t, err
 }
 
