@@ -15,7 +15,7 @@ import (
 // A measurement is what a child process, ours or a peer's, prints as JSON.
 type measurement struct {
 	Wall       float64 `json:"wall_ms"`    // the median step
-	CPU        float64 `json:"cpu_ms"`     // the mean step, over all threads
+	CPU        float64 `json:"cpu_ms"`     // over all threads; ours is a mean, as our clock is coarse
 	Difference float64 `json:"difference"` // a peer's largest relative one from our losses and gradient
 	Version    string  `json:"version"`
 	peak       float64 // resident bytes

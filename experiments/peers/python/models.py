@@ -4,7 +4,6 @@ Each takes the framework's functions xp, the model's settings c, its weights w a
 The continuous models are written for one scalar field on a torus, the grid ones for smoke in a box.
 """
 
-from collections import namedtuple
 from math import pi, sqrt
 
 import numpy as np
@@ -256,22 +255,4 @@ def cfno(xp, c, w, x):
     return head(xp, w, x, table, h)
 
 
-# How AdamW treats one weight. Those with a clip share one limit on their gradient's length.
-Rule = namedtuple("Rule", "rate beta2 decay clip", defaults=(0, 0))
-
-
-def adamw(clip):
-    return lambda c, name, dims: Rule(c["latent_rate"], 0.99) if name == "latents" else Rule(c["rate"], 0.99, c["decay"] * (dims > 1), clip)
-
-
-def dino_adam(c, name, dims):
-    return Rule(c[{"latents": "code_rate", "decoder": "decoder_rate", "ode": "rate"}[name.split("/")[0]]], 0.999)
-
-
-MODELS = {
-    "enf": (enf, adamw(1)),
-    "enf-plus": (enf_plus, adamw(1e-3)),
-    "dino": (dino, dino_adam),
-    "cresnet": (cresnet, adamw(1)),
-    "cfno": (cfno, adamw(1)),
-}
+LOSSES = {"enf": enf, "enf-plus": enf_plus, "dino": dino, "cresnet": cresnet, "cfno": cfno}

@@ -5,16 +5,28 @@ usage: step.py FILE.safetensors eager|compile|jit|scan SECONDS
 
 import importlib
 import json
-import statistics
 import sys
 import time
+from collections import namedtuple
 
 import numpy as np
 from safetensors import safe_open
 
-from models import MODELS
+from models import LOSSES
 
 TOLERANCE = 1e-3  # relative
+
+# How AdamW treats one weight. Those with a clip share one limit on their gradient's length.
+Rule = namedtuple("Rule", "rate beta2 decay clip")
+
+
+def rule(c, anneal, name, dims):
+    c = {"beta2": 0.99, "clip": 1, "anneal": True, **c}  # the grid models have no keys for these
+    share = anneal if c["anneal"] else 1
+    if name == "latents":
+        return Rule(share * (c.get("latent_rate") or c["code_rate"]), c["beta2"], 0, 0)
+    rate = c["decoder_rate" if name.startswith("decoder/") else "rate"]
+    return Rule(share * rate, c["beta2"], c["decay"] * (dims > 1), c["clip"])
 
 
 def load(path):
@@ -42,23 +54,21 @@ def compare(record, gradients, trainer):
 def measure(step, seconds):
     for _ in range(3):
         step()
-    times, start, cpu = [], time.perf_counter(), time.process_time()
+    times, start = [], time.perf_counter()
     while len(times) < 5 or time.perf_counter() - start < seconds:
-        began = time.perf_counter()
+        wall, cpu = time.perf_counter(), time.process_time()
         step()
-        times.append(time.perf_counter() - began)
-    return {"wall_ms": 1e3 * statistics.median(times), "cpu_ms": 1e3 * (time.process_time() - cpu) / len(times)}
+        times.append((time.perf_counter() - wall, time.process_time() - cpu))
+    return dict(zip(["wall_ms", "cpu_ms"], 1e3 * np.median(times, 0)))
 
 
 def main(path, peer, seconds):
     record, weights, batch, gradients = load(path)
     xp = importlib.import_module("on_torch" if peer in ("eager", "compile") else "on_jax")
-    loss, schedule = MODELS[record["model"]]
-    settings = record["settings"][record["model"]]
+    loss, settings = LOSSES[record["model"]], record["settings"][record["model"]]
     if "latents" in batch:
         weights["latents"] = batch.pop("latents")
-    rules = {name: schedule(settings, name, w.ndim) for name, w in weights.items()}
-    rules = {name: rule._replace(rate=rule.rate * record["anneal"]) for name, rule in rules.items()}
+    rules = {name: rule(settings, record["anneal"], name, w.ndim) for name, w in weights.items()}
     trainer = xp.Trainer(lambda w, x: loss(xp, settings, w, x), weights, batch, rules, peer)
     difference = compare(record, gradients, trainer)
     print(json.dumps({**measure(trainer.step, float(seconds)), "difference": difference, "version": xp.version}))
