@@ -122,7 +122,7 @@ func (b *block) lead(chosen []*variable, o Options) (*variable, error) {
 		})
 	}
 	if lead.axes == "" {
-		candidates := b.candidates(lead, o)
+		candidates := b.candidates(lead, o.Like)
 		if len(candidates) != 1 || o.Like == nil && b.space() == "" && b.coordinates['P'] == nil {
 			return nil, &AmbiguousError{lead.name, lead.Shape, candidates}
 		}
@@ -178,24 +178,38 @@ func agree(v, lead *variable) bool {
 var (
 	usualOrders = []string{"NT_", "NT_C", "NTC_", "N_T", "N_TC", "NCT_", "T_", "T_C", "TC_", "_T", "TN_", "_TN"}
 	inputOrders = []string{"NT_C", "NT_", "N_C", "T_C", "N_", "T_", "_C", "_"}
+
+	// An input in one of these orders is known by having the grid of the model.
+	rarerInputOrders = []string{"NTC_", "N_T", "N_TC", "TC_", "C_"}
 )
 
 // candidates returns the usual orders that fit a variable and the block's coordinates.
-func (b *block) candidates(v *variable, o Options) []string {
-	orders, spaces := usualOrders, []string{"XY", "X", "XYZ"}
+func (b *block) candidates(v *variable, like *Likeness) []string {
+	if like == nil {
+		return b.fitting(v, usualOrders, nil)
+	}
+	if b.fits(&variable{Array: v.Array, axes: like.Order}, like) {
+		return []string{like.Order}
+	}
+	onGrid := slices.DeleteFunc(b.fitting(v, slices.Concat(inputOrders, rarerInputOrders), like), func(axes string) bool {
+		return !slices.Equal((&variable{Array: v.Array, axes: axes}).grid(), like.Grid)
+	})
+	if len(onGrid) > 0 {
+		return onGrid
+	}
+	return b.fitting(v, inputOrders, like)
+}
+
+func (b *block) fitting(v *variable, orders []string, like *Likeness) []string {
+	spaces := []string{"XY", "X", "XYZ"}
 	if b.space() != "" || b.coordinates['P'] != nil {
 		spaces = append(spaces, "YX", "ZYX", "P")
-	}
-	if o.Like != nil {
-		if orders = inputOrders; b.fits(&variable{Array: v.Array, axes: o.Like.Order}, o.Like) {
-			return []string{o.Like.Order}
-		}
 	}
 	var candidates, readings []string
 	for _, order := range orders {
 		for _, space := range spaces {
 			trial := &variable{Array: v.Array, axes: strings.Replace(order, "_", space, 1)}
-			if !b.fits(trial, o.Like) {
+			if !b.fits(trial, like) {
 				continue
 			}
 			reading := strings.Map(func(letter rune) rune {

@@ -131,6 +131,14 @@ func (v *variable) size(letter byte) int {
 	return n
 }
 
+// grid returns the lengths of the axes X, Y and Z that v has.
+func (v *variable) grid() (sizes []int) {
+	for _, letter := range []byte(only(v.axes, "XYZ")) {
+		sizes = append(sizes, v.size(letter))
+	}
+	return sizes
+}
+
 func (v *variable) has(letter byte) bool { return strings.IndexByte(v.axes, letter) >= 0 }
 
 var digits = regexp.MustCompile(`[0-9]+`)

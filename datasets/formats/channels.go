@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -85,7 +86,10 @@ func chooseFields(all []channel, axes []datasets.Axis, o Options, unnamed bool) 
 	}
 	for _, term := range terms {
 		channels, vector, err := findField(all, term, len(axes))
-		if err != nil {
+		if missing, ok := errors.AsType[*missingFieldError](err); ok && len(o.Fields) == 0 {
+			return nil, nil, fmt.Errorf("the model needs the field %s, and the file has %s: add it, or name a stand-in for each of %s with data.fields",
+				missing.name, strings.Join(missing.available, ", "), strings.Join(terms, ", "))
+		} else if err != nil {
 			return nil, nil, err
 		}
 		for _, c := range channels {

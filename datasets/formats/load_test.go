@@ -228,6 +228,15 @@ func TestInputTakesAfterTheModel(t *testing.T) {
 	}
 }
 
+func TestInputIsKnownByTheModelsGrid(t *testing.T) {
+	like := &Likeness{Layout: mustLoad(t, Options{Path: "testdata/fields.npz"}).Layout, FrameTime: 1}
+	data := mustLoad(t, Options{Path: "testdata/channels_first.npy", Like: like})
+	checkValues(t, &data.Set, []int{2, 3, 4, 5, 3}, fixture, 0)
+
+	_, err := Load(Options{Path: writeFile(t, "sensors.csv", readings), Like: like})
+	checkError(t, err, "the model needs the field vx")
+}
+
 func TestRefusals(t *testing.T) {
 	for _, test := range []struct {
 		Options
