@@ -14,6 +14,7 @@ func (c PlusSettings) Suit(layout datasets.Layout, points, latents int) PlusSett
 	case dims == 1:
 		// A line needs few numbers a latent, and more make the encoder's system nearly singular.
 		c.Latents, c.Width, c.Ridge = min(max(points/8, 4), 32), 6, 1e-2
+		c.Rollout = 9 // its steps are cheap, and fronts drift once they are past the trained length
 	case dims == 3:
 		c.Latents = 27
 	case points < 256:
