@@ -79,7 +79,7 @@ func (l Lab) affordableSteps(ctx context.Context, c *config.Config, name string,
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
 	steps := max(1, int((budget-time.Since(began))/perStep))
-	l.Logf("%s: expect %d steps in about %s, and %s of memory", name, steps,
+	l.Logf("%s: expect %d steps in about %s, and %s of memory besides mapped files", name, steps,
 		Duration(float64(steps)*perStep.Seconds()), size(float64(memory.Sys-memory.HeapReleased)))
 	return strconv.Itoa(steps), nil
 }
