@@ -7,6 +7,7 @@ import (
 	"log"
 	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -48,11 +49,18 @@ func (b bench) coresText() string {
 
 // pythonEnv keeps compiled code between runs, and stops glibc from handing large arrays back to the system.
 func (b bench) pythonEnv() []string {
-	return []string{
+	env := []string{
 		"MALLOC_TRIM_THRESHOLD_=4000000000", "MALLOC_MMAP_THRESHOLD_=4000000000",
 		"OMP_NUM_THREADS=" + strconv.Itoa(b.cores), "JAX_PLATFORMS=cpu",
 		"TORCHINDUCTOR_CACHE_DIR=" + filepath.Join(b.cache, "torch"), "JAX_COMPILATION_CACHE_DIR=" + filepath.Join(b.cache, "jax"),
 	}
+	// With conda's PyTorch, torch.compile's test for SIMD cannot find SLEEF, and it silently writes scalar code.
+	python, _ := exec.LookPath(b.python) // check has reported any error
+	sleef, _ := filepath.Abs(filepath.Join(python, "../../lib/libsleef.so"))
+	if _, err := os.Stat(sleef); err == nil {
+		env = append(env, "LD_PRELOAD="+sleef)
+	}
+	return env
 }
 
 // A result holds one workload's measurements. Those of a peer that did not run are zero.

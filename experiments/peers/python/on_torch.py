@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import concatenate, cos, einsum, eye, sigmoid, sin, softmax, stack
 from torch.linalg import cholesky
-from torch.nn.functional import gelu, pad, silu, softplus
+from torch.nn.functional import gelu, silu, softplus
 
 version = torch.__version__
 constant, detach = torch.from_numpy, torch.Tensor.detach
@@ -15,7 +15,7 @@ def linear(x, weight, bias):
 
 
 def pad_grid(x, cells):
-    return pad(x, (0, 0, 0, cells[1], 0, cells[0]))
+    return F.pad(x, (0, 0, 0, cells[1], 0, cells[0]))
 
 
 def solve(factor, rows):
@@ -36,10 +36,18 @@ def scan(step, state, inputs):
     return stack(outputs)
 
 
+def compiled(loss):
+    from torch._inductor.cpu_vec_isa import pick_vec_isa
+
+    if not pick_vec_isa():
+        raise SystemExit("torch.compile would write scalar code here; mend its C++ toolchain, or leave it out with --peers")
+    return torch.compile(loss, fullgraph=True, options={"size_asserts": False})
+
+
 class Trainer:
     def __init__(self, loss, weights, batch, rules, peer):
         torch.set_flush_denormal(True)
-        self.loss = torch.compile(loss, fullgraph=True, options={"size_asserts": False}) if peer == "compile" else loss
+        self.loss = compiled(loss) if peer == "compile" else loss
         self.weights = {name: torch.tensor(w, requires_grad=True) for name, w in weights.items()}
         self.batch = {name: torch.tensor(x) for name, x in batch.items()}
         groups = [
