@@ -36,7 +36,7 @@ type DINoSettings struct {
 func defaultDINo() DINoSettings {
 	return DINoSettings{
 		Code: 100, Width: 64, Depth: 3, Frequency: 8, ODEHidden: 512, ODELayers: 3, Integration: Integration{"rk4", 1},
-		FitSteps: 300, FitRate: 1e-2, Pull: 1e-3, Steps: 10000, Batch: 32, Points: 512, DecoderRate: 3e-3, CodeRate: 1e-2,
+		FitSteps: 300, FitRate: 0.05, Pull: 0.01, Steps: 10000, Batch: 32, Points: 512, DecoderRate: 3e-3, CodeRate: 0.05,
 		Learning: Learning{Rate: 1e-3, Anneal: true, Beta2: 0.999},
 	}
 }

@@ -4,10 +4,16 @@ data:
   train: 2048
   test: 128
   supervised: 10
+models: [enf, enf-plus, dino]
 enf:
   group: se2
   moving: true
-  pose_pace: 0.3
+  pose_pace: 0.03
+  ode_hidden: 64
+  pull: 1e-4
+  sparse_pull: 0.05
+  refits: 2
+  steps: 30000
 enf-plus:
   group: se2
   latents: 4
@@ -16,5 +22,10 @@ enf-plus:
   ode_hidden: 64
   ode_layers: 1
   many: 512
+  rollout: 9
+  rate: 3e-3
+  steps: 15000
+dino:
+  steps: 10000
 fno: &fno {modes: 12, steps: 4000, rate: 0.01}
 cfno: *fno

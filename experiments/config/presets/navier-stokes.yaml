@@ -4,8 +4,13 @@ data:
   train: 8192
   test: 128
   supervised: 10
+models: [enf, enf-plus, dino]
 enf:
   group: torus
+  rate: 3e-3
+  fit_steps: 200
+  field_share: 0.6
+  steps: 30000
 enf-plus:
   group: torus
   repeats: 2
@@ -14,5 +19,8 @@ enf-plus:
   ode_hidden: 128
   turns: true
   glide: true
+  steps: 20000
+dino:
+  steps: 20000
 fno: &fno {modes: 12, steps: 4000, rate: 0.01, positions: true} # the forcing is fixed in space
 cfno: *fno
