@@ -2,6 +2,7 @@ package layers_test
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"testing"
 
@@ -39,5 +40,25 @@ func TestRidge(t *testing.T) {
 				},
 			})
 		})
+	}
+}
+
+// Smooth features on a line are nearly collinear, and float32 cannot see a small penalty beside them.
+func TestRidgeSurvivesASingularBasis(t *testing.T) {
+	const n = 150
+	for _, points := range []int{100, 400} {
+		basis, values := make([]float32, n*points), make([]float32, points)
+		for p := range values {
+			x := float64(p) / float64(points)
+			values[p] = float32(math.Cos(3 * x))
+			for i := range n {
+				basis[i*points+p] = float32(30 * math.Sin(float64(i)*(1+x/20)))
+			}
+		}
+		fitted := graphtest.Evaluate(t, graphs.NewWeights(1), func(s graphs.Scope) graphs.Node {
+			b := s.Constant(basis, 1, n, points)
+			return graphs.MatMul(layers.NewRidge(b, s.Constant([]float32{1e-4}, 1, 1, 1)).Fit(s.Constant(values, 1, 1, points)), b)
+		})
+		graphtest.Close(t, fmt.Sprint(points, " points"), fitted, graphtest.Widen(values), 5e-3)
 	}
 }

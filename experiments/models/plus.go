@@ -65,7 +65,7 @@ func (c PlusSettings) Check(task Task) error {
 	switch {
 	case c.Turns && !square:
 		return errors.New("turns: this needs scalar fields on a square; set it to false")
-	case c.Glide && !(square && sp.periodic[0]):
+	case c.Glide && (!square || !sp.periodic[0]):
 		return errors.New("glide: this needs scalar fields on a square torus; set it to false")
 	}
 	return nil

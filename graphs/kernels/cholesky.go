@@ -11,7 +11,16 @@ func CholeskyScratch(n int) int { return choleskyBlock * (n + 2*choleskyBlock) }
 // Cholesky factors m·mᵀ + penalty·I as UᵀU, with U upper triangular and penalty positive. It stores
 // U in the upper part of u, but with each diagonal block replaced by its inverse's transpose,
 // so that CholeskySolve is all products. The part of u below those blocks is left as it was.
+//
+// If the penalty is so small beside m·mᵀ that float32 loses it, Cholesky raises it until it is not.
 func Cholesky(u, m Matrix, penalty float32, scratch []float32) {
+	for !factor(u, m, penalty, scratch) && penalty > 0 && penalty < math.MaxFloat32/8 {
+		penalty *= 8
+	}
+}
+
+// factor reports whether rounding left every pivot near or above the penalty, as exact arithmetic would.
+func factor(u, m Matrix, penalty float32, scratch []float32) bool {
 	n := u.Rows
 	const gramRows, gramDepth = 4 * choleskyBlock, 1024
 	for k := 0; k < m.Cols; k += gramDepth {
@@ -39,12 +48,15 @@ func Cholesky(u, m Matrix, penalty float32, scratch []float32) {
 			for above := range r {
 				ScaleAdd(row, panel.Row(above), -panel.At(above, r))
 			}
-			// In exact arithmetic no pivot is below the penalty.
-			Scale(row, row, float32(1/math.Sqrt(float64(max(row[r], penalty)))))
+			if row[r] < 0.75*penalty {
+				return false
+			}
+			Scale(row, row, float32(1/math.Sqrt(float64(row[r]))))
 		}
 		Copy(rows, panel)
 		Copy(u.Block(i, i, size, size), panel.Block(0, width, size, size))
 	}
+	return true
 }
 
 // CholeskySolve replaces each row b of x by b·(UᵀU)⁻¹, for a u from Cholesky.

@@ -6,3 +6,6 @@ data:
   test: 32
 score:
   trajectories: 32
+enf: {steps: 5000, field_frames: 1024, refits: 1}
+enf-plus: {steps: 2000}
+dino: {steps: 1000}
