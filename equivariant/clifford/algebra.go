@@ -55,13 +55,13 @@ func (a Algebra) Name(b Blade) string {
 	if b == 0 {
 		return "1"
 	}
-	name := "e"
+	name := []byte("e")
 	for axis := range a.Generators() {
 		if b&a.Generator(axis) != 0 {
-			name += strconv.Itoa(axis + 1)
+			name = strconv.AppendInt(name, int64(axis+1), 10)
 		}
 	}
-	return name
+	return string(name)
 }
 
 // Grade returns the number of generators in b.

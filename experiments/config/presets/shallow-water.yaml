@@ -12,9 +12,9 @@ score:
   protocol: steps
   splits: [test]
   observed: [1]
-resnet: {rate: 0.01}
-cresnet: {rate: 0.01}
+resnet: {rate: 0.003}
+cresnet: {rate: 0.003}
 cresnet-rot: {rate: 0.01}
-cresnet-eq: {rate: 0.01}
+cresnet-eq: {rate: 0.003}
 fno: {rate: 0.01}
 cfno: {rate: 0.01}

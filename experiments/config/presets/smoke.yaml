@@ -13,8 +13,8 @@ score:
   splits: [test]
   observed: [1]
 resnet: {rate: 0.01}
-cresnet: {rate: 0.01}
+cresnet: {rate: 0.003}
 cresnet-rot: {rate: 0.01}
-cresnet-eq: {rate: 0.01}
+cresnet-eq: {rate: 0.003}
 fno: {rate: 0.01}
 cfno: {rate: 0.03}
