@@ -52,6 +52,7 @@ func (b bench) pythonEnv() []string {
 	env := []string{
 		"MALLOC_TRIM_THRESHOLD_=4000000000", "MALLOC_MMAP_THRESHOLD_=4000000000",
 		"OMP_NUM_THREADS=" + strconv.Itoa(b.cores), "JAX_PLATFORMS=cpu",
+		"TF_CPP_MIN_LOG_LEVEL=3", // XLA logs a false alarm for each cached program that it loads
 		"TORCHINDUCTOR_CACHE_DIR=" + filepath.Join(b.cache, "torch"), "JAX_COMPILATION_CACHE_DIR=" + filepath.Join(b.cache, "jax"),
 	}
 	// With conda's PyTorch, torch.compile's test for SIMD cannot find SLEEF, and it silently writes scalar code.
