@@ -15,7 +15,9 @@ import (
 func TestExportHoldsAStepThatLowersTheLoss(t *testing.T) {
 	for _, w := range workloads {
 		t.Run(w.model, func(t *testing.T) {
-			model, path := onNoise(t, w.model, 1, w.model+".batch=2", w.model+".rate=1e-5"), filepath.Join(t.TempDir(), "step")
+			// Only a short step is sure to go downhill.
+			short := []string{w.model + ".batch=2", w.model + ".rate=1e-5", "enf.latent_rate=1e-5", "dino.code_rate=1e-5", "dino.decoder_rate=1e-5"}
+			model, path := onNoise(t, w.model, 1, short...), filepath.Join(t.TempDir(), "step")
 			if err := model.export(path); err != nil {
 				t.Fatal(err)
 			}
