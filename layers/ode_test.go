@@ -26,7 +26,7 @@ func TestIntegratorsOnALinearField(t *testing.T) {
 						for n := range m.Order + 1 {
 							growth += math.Pow(v.In[1][i%5]*v.In[2][i/5]/3, float64(n)) / math.Gamma(float64(n+1))
 						}
-						y = append(y, z*math.Pow(growth, 3))
+						y = append(y, z*growth*growth*growth)
 					}
 					return y
 				},

@@ -1,4 +1,4 @@
-package graphs_test
+package layers_test
 
 import (
 	"fmt"
