@@ -15,6 +15,6 @@ score:
 resnet: {rate: 0.003}
 cresnet: {rate: 0.003}
 cresnet-rot: {rate: 0.01}
-cresnet-eq: {rate: 0.003}
+cresnet-eq: {rate: 0.01} # at 0.003 its first step is better, but its rollouts blow up
 fno: {rate: 0.01}
 cfno: {rate: 0.01}
