@@ -50,7 +50,8 @@ type Field struct {
 }
 
 // Apply decodes poses [states, latent, pose] and appearances [states, latent, width] at points
-// [groups, axis, point], to [states, channel, point].
+// [groups, axis, point], to [states, channel, point]. If a group's states all have the same poses,
+// pass them once, as [groups, latent, pose], and their sine features are computed once.
 //
 // The linear maps on either side of the attention are multiplied out first, since q·k = h·(W_q k)
 // and (Σ att·v)W = Σ att·(vW). No product of two hidden widths is then left for each point.
@@ -78,11 +79,24 @@ func (f Field) Apply(s graphs.Scope, poses, appearances, points graphs.Node) gra
 	}
 	keys = graphs.Scale(keys, float32(1/math.Sqrt(float64(f.Hidden))))
 
-	shares := f.Attention.Apply(s.In("siren"), poses, apply(keys), points)
+	// States that share their poses attend together, as further heads.
+	together, clouds := f.Attention, graphs.Dim(poses, 0)
+	together.Heads *= states / clouds
+	keys = reorder(graphs.Reshape(apply(keys), clouds, states/clouds, latents*(1+f.Terms), -1))
+	shares := together.Apply(s.In("siren"), poses, graphs.Reshape(keys, clouds, latents, -1, f.Hidden), points)
+	shares = reorder(graphs.Reshape(shares, clouds, latents*(1+f.Terms), states/clouds, -1))
 	y := readOut(
 		graphs.Reshape(apply(values), states, -1, f.Hidden),
 		graphs.Reshape(shares, states, -1, graphs.Dim(points, -1)),
 		s.Weight("mix_bias", graphs.Fill(0), f.Hidden),
 		s.Weight("readout", graphs.FanIn(f.Hidden, 1), f.Channels, f.Hidden))
 	return graphs.Add(y, s.Weight("readout_bias", graphs.Fill(0), f.Channels, 1))
+}
+
+// reorder swaps the middle two of four axes, which is free if either has length 1.
+func reorder(x graphs.Node) graphs.Node {
+	if min(graphs.Dim(x, 1), graphs.Dim(x, 2)) == 1 {
+		return x
+	}
+	return graphs.Transpose(x, 0, 2, 1, 3)
 }

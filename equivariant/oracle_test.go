@@ -126,14 +126,14 @@ func plainField(g plainGroup, f equivariant.Field, v graphtest.Values, poses, ap
 	return out
 }
 
-func checkField(t *testing.T, g plainGroup, f equivariant.Field, groups, states, latents, count int) {
+func checkField(t *testing.T, g plainGroup, f equivariant.Field, groups, clouds, states, latents, count int) {
 	t.Helper()
 	const width = 5
 	points := make([]float32, groups*g.Dims()*count)
 	graphs.Uniform(1)(graphs.Random(1, "points", 0), points)
 	f.Group = g.Group
 	graphtest.Check(t, graphtest.Case{
-		Inputs: [][]int{{states, latents, g.PoseSize()}, {states, latents, width}},
+		Inputs: [][]int{{clouds, latents, g.PoseSize()}, {states, latents, width}},
 		Build: func(s graphs.Scope, in []graphs.Node) graphs.Node {
 			return f.Apply(s, in[0], in[1], s.Constant(points, groups, g.Dims(), count))
 		},
@@ -144,7 +144,7 @@ func checkField(t *testing.T, g plainGroup, f equivariant.Field, groups, states,
 				for axis := range x {
 					x[axis] = float64(points[(state*groups/states*g.Dims()+axis)*count+p])
 				}
-				poses := slices.Collect(slices.Chunk(part(v.In[0], state, states), g.PoseSize()))
+				poses := slices.Collect(slices.Chunk(part(v.In[0], state*clouds/states, clouds), g.PoseSize()))
 				for c, value := range plainField(g, f, v, poses, slices.Collect(slices.Chunk(part(v.In[1], state, states), width)), x) {
 					y[(state*f.Channels+c)*count+p] = value
 				}
@@ -157,12 +157,13 @@ func checkField(t *testing.T, g plainGroup, f equivariant.Field, groups, states,
 func TestFoldedFieldEqualsEquation3(t *testing.T) {
 	eachGroup(t, func(t *testing.T, g plainGroup) {
 		paper := equivariant.Field{Attention: equivariant.Attention{Hidden: 7, Frequency: 1.5, Heads: 2}, Channels: 1}
-		checkField(t, g, paper, 1, 2, 3, 5)
+		checkField(t, g, paper, 1, 2, 2, 3, 5)
 		later := equivariant.Field{Attention: equivariant.Attention{Hidden: 5, Frequency: 1, Heads: 3, Window: 1.3}, Terms: 2, Channels: 2}
-		checkField(t, g, later, 2, 4, 2, 3)
+		checkField(t, g, later, 2, 4, 4, 2, 3)
 		if g.name == "se2" {
+			checkField(t, g, later, 2, 2, 6, 2, 3) // shared poses
 			later.Hidden, later.Heads, later.Terms = 41, 1, 1
-			checkField(t, g, later, 1, 1, 2, 139) // more than one tile each way
+			checkField(t, g, later, 1, 1, 1, 2, 139) // more than one tile each way
 		}
 	})
 }

@@ -113,6 +113,10 @@ func NewENF(c ENFSettings, task Task) (*ENF, error) {
 		},
 		decode: func(s graphs.Scope, states, points graphs.Node) graphs.Node {
 			poses, appearances := g.Split(states)
+			if !c.Moving { // a group's states are frames of one trajectory
+				groups := graphs.Dim(points, 0)
+				poses = graphs.Reshape(graphs.Slice(graphs.Reshape(poses, groups, -1, c.Latents*g.PoseSize()), 1, 0, 1), groups, c.Latents, -1)
+			}
 			return field.Apply(s.In("field"), poses, appearances, points)
 		},
 		poses: func(state []float32) []Pose { return sp.drawPoses(g, state, g.PoseSize()+c.Width) },
