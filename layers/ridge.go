@@ -26,19 +26,22 @@ func NewRidge(basis, penalty graphs.Node) Ridge {
 }
 
 // Fit takes values [groups, fits, point] to coefficients [groups, fits, coefficient].
+//
+// It treats a first solution as a constant and refines it once. That recovers the digits that
+// float32 lost, and its gradient is the exact one, with no need to differentiate the factor.
 func (r Ridge) Fit(values graphs.Node) graphs.Node {
 	if r.dual {
-		return graphs.MatMul(r.solve(values), r.system)
+		x := graphs.Detach(substitute(values, r.factor))
+		missed := graphs.Sub(values, graphs.MatMul(graphs.MatMul(x, r.system), r.basis))
+		return graphs.MatMul(r.refine(x, missed), r.system)
 	}
-	return r.solve(graphs.MatMulT(values, r.basis))
+	// The miss is taken at the points, where it is small, and not between two large sums over them.
+	x := graphs.Detach(substitute(graphs.MatMulT(values, r.basis), r.factor))
+	return r.refine(x, graphs.MatMulT(graphs.Sub(values, graphs.MatMul(x, r.basis)), r.basis))
 }
 
-// solve treats a first solution as a constant and refines it once. That recovers the digits that
-// float32 lost, and its gradient is the exact one, with no need to differentiate the factor.
-func (r Ridge) solve(b graphs.Node) graphs.Node {
-	x := graphs.Detach(substitute(b, r.factor))
-	reached := graphs.Add(graphs.MatMulT(graphs.MatMul(x, r.system), r.system), graphs.Mul(x, r.penalty))
-	return graphs.Add(x, substitute(graphs.Sub(b, reached), r.factor))
+func (r Ridge) refine(x, missed graphs.Node) graphs.Node {
+	return graphs.Add(x, substitute(graphs.Sub(missed, graphs.Mul(x, r.penalty)), r.factor))
 }
 
 // factorise returns the Cholesky factor of m·mᵀ + penalty for each group, as a constant.
