@@ -22,9 +22,10 @@ enf-plus:
   ode_hidden: 64
   ode_layers: 1
   many: 512
-  rollout: 9
+  rollout: 4
+  integrator: rk4
   rate: 3e-3
-  steps: 15000
+  steps: 20000
 dino:
   steps: 10000
 fno: &fno {modes: 12, steps: 4000, rate: 0.01}
