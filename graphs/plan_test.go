@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"gorgonia.org/gorgonia"
 )
@@ -236,5 +237,19 @@ func TestSOAPUndoesCorrelation(t *testing.T) {
 	}
 	if adam, soap := train(AdamW{Beta2: 0.9}), train(AdamW{Beta2: 0.9, SOAP: true}); !(soap < adam/1000) {
 		t.Errorf("SOAP reaches %.2g, and Adam %.2g", soap, adam)
+	}
+}
+
+func TestCrewRunsEachJobOnce(t *testing.T) {
+	const workers, rounds = 5, 400
+	c, counts := newCrew(workers), make([]int, workers)
+	for round := range rounds {
+		if round%20 == 0 {
+			time.Sleep(patience * time.Duration(round) / 200) // about when the helpers give up
+		}
+		c.run(func(worker int) { counts[worker]++ })
+		if slices.Min(counts) != round+1 || slices.Max(counts) != round+1 {
+			t.Fatalf("after round %d the workers have run %v times", round, counts)
+		}
 	}
 }
