@@ -36,7 +36,7 @@ type DINoSettings struct {
 func defaultDINo() DINoSettings {
 	return DINoSettings{
 		Code: 100, Width: 64, Depth: 3, Frequency: 8, ODEHidden: 512, ODELayers: 3, Integration: Integration{"rk4", 1},
-		FitSteps: 300, FitRate: 0.05, Pull: 0.01, Steps: 10000, Batch: 32, Points: 512, DecoderRate: 3e-3, CodeRate: 0.05,
+		FitSteps: 300, FitRate: 0.01, Pull: 0.01, Steps: 10000, Batch: 32, Points: 512, DecoderRate: 3e-3, CodeRate: 0.05,
 		Learning: Learning{Rate: 1e-3, Anneal: true, Beta2: 0.999},
 	}
 }
@@ -142,7 +142,7 @@ func (m *DINo) fit(requests []Request) ([][]float32, error) {
 		first, second := slices.Clone(f.code.Data), slices.Clone(f.code.Data)
 		for step, run := 1, plan.Run; step <= m.settings.FitSteps; step, run = step+1, plan.Rerun {
 			run()
-			kernels.Adam(f.code.Data, first, second, f.code.Grad, m.settings.latentAdam().Update(float64(step), m.settings.FitRate, 0))
+			kernels.Adam(f.code.Data, first, second, f.code.Grad, m.settings.latentAdam().Update(float64(step), m.settings.FitRate*m.settings.schedule(step-1, m.settings.FitSteps), 0))
 		}
 		codes[job] = slices.Clone(f.code.Data)
 	})

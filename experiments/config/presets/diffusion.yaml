@@ -28,5 +28,6 @@ enf-plus:
   steps: 20000
 dino:
   steps: 10000
+  decay: 0.2
 fno: &fno {modes: 12, steps: 4000, rate: 0.01}
 cfno: *fno
