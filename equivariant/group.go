@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/num/dual"
 	"gonum.org/v1/gonum/num/quat"
+
+	"github.com/fieldcast/fieldcast/graphs"
 )
 
 // A Group is a symmetry of space. A pose is one of its elements: a position, followed by an angle
@@ -119,12 +121,8 @@ func (g Group) MovePose(element, pose []float32) []float32 {
 // square grid a quarter turn about the centre only permutes the anchors. In three dimensions that
 // holds for quarter turns about the last axis and half turns about the others.
 func (g Group) Anchors(grid []int, reach []float64) []float32 {
-	count := 1
-	for _, n := range grid {
-		count *= n
-	}
 	var poses []float32
-	for i := range count {
+	for i := range graphs.Size(grid) {
 		var x [3]float64
 		for axis, rest := len(grid)-1, i; axis >= 0; axis, rest = axis-1, rest/grid[axis] {
 			x[axis] = reach[axis] * (float64(2*(rest%grid[axis])+1)/float64(grid[axis]) - 1)

@@ -300,7 +300,7 @@ func (p *plan) mapped() []float32 {
 		!slices.IsSortedFunc(p.channels, func(a, b channel) int { return a.index - b.index }) {
 		return nil
 	}
-	size := len(p.channels) * p.count('T') * product(p.layout.Grid)
+	size := len(p.channels) * p.count('T') * datasets.Size(p.layout.Grid)
 	if size*v.size('N') != v.Len() {
 		return nil
 	}

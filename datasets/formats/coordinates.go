@@ -108,7 +108,7 @@ func (b *block) scatteredLines(lead *variable) (letters string, lines []table, e
 		}
 		return letters, lines, err
 	}
-	dims := points.Len() / max(1, product(points.Shape[:max(0, len(points.Shape)-1)]))
+	dims := points.Len() / max(1, datasets.Size(points.Shape[:max(0, len(points.Shape)-1)]))
 	if dims < 1 || dims > 3 || !slices.Equal(points.Shape, []int{n, dims}) && !slices.Equal(points.Shape, []int{lead.size('N'), n, dims}) {
 		return "", nil, fmt.Errorf("%s has the shape %v: save it as [%d, axis] or [trajectory, %[3]d, axis], with 1 to 3 axes", points.Name, points.Shape, n)
 	}

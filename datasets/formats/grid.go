@@ -17,7 +17,7 @@ func GridPoints(axes []datasets.Axis, grid []int) []float32 {
 	for i, axis := range axes {
 		lines[i] = gridLine(axis, grid[i])
 	}
-	points := make([]float32, product(grid)*len(grid))
+	points := make([]float32, datasets.Size(grid)*len(grid))
 	fillGrid(points, lines)
 	return points
 }
@@ -133,11 +133,3 @@ func (o Options) defaultTimes(n int) []float64 {
 func axisName(letter byte) string { return strings.ToLower(string(letter)) }
 
 func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
-
-func product(sizes []int) int {
-	n := 1
-	for _, size := range sizes {
-		n *= size
-	}
-	return n
-}

@@ -139,7 +139,7 @@ func (l *loader) place(layout *datasets.Layout, lines [][]float64) ([]float32, e
 		cover(&layout.Axes[i], line, layout.Grid != nil)
 	}
 	if layout.Grid != nil {
-		points, err := l.store.take(product(layout.Grid) * len(lines))
+		points, err := l.store.take(datasets.Size(layout.Grid) * len(lines))
 		fillGrid(points, lines)
 		return points, err
 	}

@@ -11,7 +11,7 @@ import (
 func Seamless(layout datasets.Layout, t datasets.Trajectory) (names []string) {
 	const minPoints, tolerance = 8, 4
 	for a, n := range layout.Grid {
-		stride := product(layout.Grid[a+1:]) * layout.Channels()
+		stride := datasets.Size(layout.Grid[a+1:]) * layout.Channels()
 		// At a wall the values jump or kink, which makes the second difference across the ends
 		// large, or they lie flat, which makes the first difference small.
 		bends, slopes := make([]float64, n), make([]float64, n)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/datasets/disk"
 	"github.com/fieldcast/fieldcast/datasets/formats/arrays"
 )
@@ -21,7 +22,7 @@ func LoadPoints(path string, dims int) ([]float32, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case len(points) == 0 || len(shape) == 0 || len(shape) > 2 || product(shape[1:]) != dims:
+	case len(points) == 0 || len(shape) == 0 || len(shape) > 2 || datasets.Size(shape[1:]) != dims:
 		return nil, fmt.Errorf("%s has the shape %v: give a row of %d coordinates for each point", path, shape, dims)
 	case slices.ContainsFunc(points, func(v float32) bool { return !finite(float64(v)) }):
 		return nil, fmt.Errorf("%s has a coordinate that is not finite: remove that point", path)

@@ -60,7 +60,7 @@ func writeValues(w io.Writer, set *datasets.Set) error {
 	if err := writeHeader(w, "<f4", shape); err != nil {
 		return err
 	}
-	padding := slices.Repeat([]float32{float32(math.NaN())}, product(shape[2:]))
+	padding := slices.Repeat([]float32{float32(math.NaN())}, datasets.Size(shape[2:]))
 	for _, t := range set.Trajectories {
 		for k := range shape[1] {
 			var frame []float32
@@ -125,7 +125,7 @@ func writeNPZ(w io.Writer, set *datasets.Set) (err error) {
 func coordinatesOf(layout datasets.Layout, t datasets.Trajectory, axis int) []float64 {
 	n, stride := len(t.Points)/layout.Dims(), layout.Dims()
 	if layout.Grid != nil {
-		n, stride = layout.Grid[axis], stride*product(layout.Grid[axis+1:])
+		n, stride = layout.Grid[axis], stride*datasets.Size(layout.Grid[axis+1:])
 	}
 	line := make([]float64, n)
 	for i := range line {

@@ -55,22 +55,14 @@ func (p pde) layout(grid []int) datasets.Layout {
 // points returns the grid's coordinates as [point, axis], the last axis running fastest.
 func (p pde) points(grid []int) []float32 {
 	dims := len(grid)
-	points := make([]float32, product(grid)*dims)
-	for i := range product(grid) {
+	points := make([]float32, datasets.Size(grid)*dims)
+	for i := range datasets.Size(grid) {
 		for axis, rest := dims-1, i; axis >= 0; axis, rest = axis-1, rest/grid[axis] {
 			share := (float64(rest%grid[axis]) + p.offset) / float64(grid[axis])
 			points[i*dims+axis] = float32(p.axis.Min + share*(p.axis.Max-p.axis.Min))
 		}
 	}
 	return points
-}
-
-func product(sizes []int) int {
-	n := 1
-	for _, size := range sizes {
-		n *= size
-	}
-	return n
 }
 
 func uniform(random *rand.Rand, low, high float64) float64 {

@@ -96,4 +96,4 @@ func (s Settings) Layout() datasets.Layout { return s.pde().layout(slices.Clone(
 func (s Settings) pde() pde { return pdes[slices.Index(Names(), s.Name)] }
 
 // frameSize returns the number of values in a frame.
-func (s Settings) frameSize() int { return product(s.Grid) * s.Layout().Channels() }
+func (s Settings) frameSize() int { return datasets.Size(s.Grid) * s.Layout().Channels() }

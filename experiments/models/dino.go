@@ -67,7 +67,7 @@ type DINo struct {
 	latentODE
 	settings DINoSettings
 	filters  layers.Filters
-	fitters  plans[int, *graphs.Team[codeFitter]]
+	fitters  teams[int, codeFitter]
 
 	codes     *graphs.Table // [trajectory, frame*code]; made when training needs it
 	optimiser *graphs.Optimiser
@@ -78,7 +78,7 @@ type DINo struct {
 // NewDINo returns an untrained DINo.
 func NewDINo(c DINoSettings, task Task) (*DINo, error) {
 	m := &DINo{
-		settings: c, fitters: plans[int, *graphs.Team[codeFitter]]{},
+		settings: c, fitters: teams[int, codeFitter]{},
 		filters: layers.Filters{Width: c.Width, Depth: c.Depth, Channels: task.Layout.Channels(), Frequency: c.Frequency},
 	}
 	m.latentODE = latentODE{
@@ -125,9 +125,7 @@ func (m *DINo) newFitter(s graphs.Scope, points int) codeFitter {
 // fit finds a code for the last frame that each request has seen, by Adam from zero.
 func (m *DINo) fit(requests []Request) ([][]float32, error) {
 	places := m.placesFor(requests)
-	team, err := m.fitters.get(places, func() (*graphs.Team[codeFitter], error) {
-		return graphs.NewTeam(m.weights, m.Workers, func(s graphs.Scope) codeFitter { return m.newFitter(s, places) })
-	})
+	team, err := m.fitters.get(places, m.weights, m.Workers, func(s graphs.Scope) codeFitter { return m.newFitter(s, places) })
 	if err != nil {
 		return nil, err
 	}

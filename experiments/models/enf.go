@@ -91,7 +91,7 @@ type ENF struct {
 	latentODE
 	settings     ENFSettings
 	start, paces []float32 // a state is start + paces * offset; fits and tables hold the offset
-	fitters      plans[int, *graphs.Team[fitter]]
+	fitters      teams[int, fitter]
 	training     *enfTraining
 }
 
@@ -106,7 +106,7 @@ func NewENF(c ENFSettings, task Task) (*ENF, error) {
 		Terms:     c.Terms, Channels: task.Layout.Channels(),
 	}
 	ode := equivariant.EGNN{Group: g, Hidden: c.ODEHidden, Layers: c.ODELayers, Still: !c.Moving}
-	m := &ENF{settings: c, fitters: plans[int, *graphs.Team[fitter]]{}, latentODE: latentODE{
+	m := &ENF{settings: c, fitters: teams[int, fitter]{}, latentODE: latentODE{
 		space: sp, Integration: c.Integration, shape: []int{c.Latents, g.PoseSize() + c.Width},
 		field: func(s graphs.Scope, context graphs.Node) layers.Field {
 			return ode.Field(s.In("ode"), context)
@@ -160,9 +160,7 @@ func (m *ENF) newFitter(s graphs.Scope, batch int) fitter {
 // few points of a fixed shuffle, so the cost does not grow with the number observed.
 func (m *ENF) fit(requests []Request) ([][]float32, error) {
 	c, batch := m.settings, m.batchSize(len(requests), fitBatch)
-	team, err := m.fitters.get(batch, func() (*graphs.Team[fitter], error) {
-		return graphs.NewTeam(m.weights, m.Workers, func(s graphs.Scope) fitter { return m.newFitter(s, batch) })
-	})
+	team, err := m.fitters.get(batch, m.weights, m.Workers, func(s graphs.Scope) fitter { return m.newFitter(s, batch) })
 	if err != nil {
 		return nil, err
 	}

@@ -48,9 +48,7 @@ func (m *latentODE) newStepper(s graphs.Scope, batch int) stepper {
 // does not depend on which others were asked for.
 func (m *latentODE) integrate(requests []Request, starts [][]float32) ([][]float32, error) {
 	batch, size, step := m.batchSize(len(requests), 16), graphs.Size(m.shape), 1/float64(m.Substeps)
-	team, err := m.steppers.get(batch, func() (*graphs.Team[stepper], error) {
-		return graphs.NewTeam(m.weights, m.Workers, func(s graphs.Scope) stepper { return m.newStepper(s, batch) })
-	})
+	team, err := m.steppers.get(batch, m.weights, m.Workers, func(s graphs.Scope) stepper { return m.newStepper(s, batch) })
 	if err != nil {
 		return nil, err
 	}
@@ -129,9 +127,7 @@ func (m *latentODE) render(requests []Request, paths [][]float32) ([]Forecast, e
 	if len(blocks) == 0 {
 		return forecasts, nil
 	}
-	team, err := m.decoders.get([2]int{states, places}, func() (*graphs.Team[decoder], error) {
-		return graphs.NewTeam(m.weights, m.Workers, func(s graphs.Scope) decoder { return m.newDecoder(s, states, places) })
-	})
+	team, err := m.decoders.get([2]int{states, places}, m.weights, m.Workers, func(s graphs.Scope) decoder { return m.newDecoder(s, states, places) })
 	if err != nil {
 		return nil, err
 	}

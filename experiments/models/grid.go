@@ -25,7 +25,7 @@ type GridModel struct {
 	trained gridView // the training set's
 
 	view     gridView // the last request's
-	steppers plans[[3]int, *graphs.Team[*gridStepper]]
+	steppers teams[[3]int, *gridStepper]
 	calls    int // of Forecast, between which the weights may change
 }
 
@@ -37,7 +37,7 @@ func NewResNet(c ResNetSettings, task Task) (*GridModel, error) { return newGrid
 func NewFNO(c FNOSettings, task Task) (*GridModel, error) { return newGridModel(c.network(task)) }
 
 func newGridModel(n network) (m *GridModel, err error) {
-	m = &GridModel{space: newSpace(n.task, false), steppers: plans[[3]int, *graphs.Team[*gridStepper]]{}}
+	m = &GridModel{space: newSpace(n.task, false), steppers: teams[[3]int, *gridStepper]{}}
 	if m.network, err = n.sized(); err != nil {
 		return nil, err
 	}
@@ -206,11 +206,9 @@ func (m *GridModel) teamFor(points []float32) (*graphs.Team[*gridStepper], error
 	}
 	var key [3]int
 	copy(key[:], m.view.grid)
-	return m.steppers.get(key, func() (*graphs.Team[*gridStepper], error) {
-		return graphs.NewTeam(m.weights, m.Workers, func(s graphs.Scope) *gridStepper {
-			history := m.network.input(s, 1, m.view.grid)
-			return &gridStepper{history: history, change: s.Output(m.network.apply(s, history.Node))}
-		})
+	return m.steppers.get(key, m.weights, m.Workers, func(s graphs.Scope) *gridStepper {
+		history := m.network.input(s, 1, m.view.grid)
+		return &gridStepper{history: history, change: s.Output(m.network.apply(s, history.Node))}
 	})
 }
 

@@ -33,13 +33,13 @@ type latentODE struct {
 	// poses returns a state's poses. It is nil for a model without any.
 	poses func(state []float32) []Pose
 
-	steppers plans[int, *graphs.Team[stepper]]
-	decoders plans[[2]int, *graphs.Team[decoder]]
+	steppers teams[int, stepper]
+	decoders teams[[2]int, decoder]
 }
 
 // create makes the weights, by compiling the plans for a forecast once.
 func (m *latentODE) create() error {
-	m.weights, m.steppers, m.decoders = graphs.NewWeights(m.Seed), plans[int, *graphs.Team[stepper]]{}, plans[[2]int, *graphs.Team[decoder]]{}
+	m.weights, m.steppers, m.decoders = graphs.NewWeights(m.Seed), teams[int, stepper]{}, teams[[2]int, decoder]{}
 	_, _, err := graphs.Compile(m.weights, func(s graphs.Scope) bool {
 		m.newStepper(s, 1)
 		m.newDecoder(s, 1, 1)

@@ -1,5 +1,7 @@
 package models
 
+import "github.com/fieldcast/fieldcast/graphs"
+
 // roundUp pads a count by at most a quarter, so that similar counts can share a plan.
 func roundUp(n int) int {
 	step := 16
@@ -24,4 +26,13 @@ func (p plans[Shape, Compiled]) get(shape Shape, compile func() (Compiled, error
 		p[shape] = compiled
 	}
 	return compiled, err
+}
+
+// teams keeps the team that was compiled for each shape.
+type teams[Shape comparable, Ports any] plans[Shape, *graphs.Team[Ports]]
+
+func (t teams[Shape, Ports]) get(shape Shape, weights *graphs.Weights, workers int, build func(graphs.Scope) Ports) (*graphs.Team[Ports], error) {
+	return plans[Shape, *graphs.Team[Ports]](t).get(shape, func() (*graphs.Team[Ports], error) {
+		return graphs.NewTeam(weights, workers, build)
+	})
 }

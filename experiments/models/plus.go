@@ -97,7 +97,7 @@ type Plus struct {
 	attention equivariant.Attention
 	anchors   []float32 // [latent, pose]
 	kinds     []float32 // [latent, kind]: 1 for the anchors that the symmetry exchanges
-	encoders  plans[int, *graphs.Team[encoder]]
+	encoders  teams[int, encoder]
 
 	optimiser *graphs.Optimiser
 	deck      *deck
@@ -113,7 +113,7 @@ func NewPlus(c PlusSettings, task Task) (*Plus, error) {
 	m := &Plus{
 		settings: c, anchors: g.Anchors(sp.anchorGrid(c.Latents), sp.reach),
 		attention: equivariant.Attention{Group: g, Hidden: c.Hidden, Frequency: c.Frequency, Heads: 1, Window: c.Window},
-		encoders:  plans[int, *graphs.Team[encoder]]{}, trainers: plans[int, *graphs.Trainer[plusPorts]]{},
+		encoders:  teams[int, encoder]{}, trainers: plans[int, *graphs.Trainer[plusPorts]]{},
 	}
 	m.kinds = g.Kinds(m.anchors, c.Repeats)
 	drawn := sp.drawPoses(g, m.anchors, g.PoseSize())
@@ -252,9 +252,7 @@ func (m *Plus) Forecast(requests []Request) ([]Forecast, error) {
 
 func (m *Plus) encode(requests []Request) ([][]float32, error) {
 	places := m.placesFor(requests)
-	team, err := m.encoders.get(places, func() (*graphs.Team[encoder], error) {
-		return graphs.NewTeam(m.weights, m.Workers, func(s graphs.Scope) encoder { return m.newEncoder(s, 1, 1, places) })
-	})
+	team, err := m.encoders.get(places, m.weights, m.Workers, func(s graphs.Scope) encoder { return m.newEncoder(s, 1, 1, places) })
 	if err != nil {
 		return nil, err
 	}

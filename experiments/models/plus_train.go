@@ -114,7 +114,7 @@ func shareGaps(set *datasets.Set) bool {
 	first := set.Trajectories[0].Frame(0)
 	for _, t := range set.Trajectories[:min(16, len(set.Trajectories))] {
 		for i, v := range t.Values {
-			if math.IsNaN(float64(v)) != math.IsNaN(float64(first[i%len(first)])) {
+			if missing(v) != missing(first[i%len(first)]) {
 				return false
 			}
 		}

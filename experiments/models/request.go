@@ -21,7 +21,7 @@ func (sp space) check(r Request) error {
 		return fmt.Errorf("the model takes points with %d coordinates and %d values each", dims, sp.Layout.Channels())
 	case len(seen.Parameters) != len(sp.Layout.Parameters):
 		return fmt.Errorf("the model takes the parameters %q, and was given %d", sp.Layout.Parameters, len(seen.Parameters))
-	case !slices.ContainsFunc(seen.Frame(len(seen.Times)-1), func(v float32) bool { return !math.IsNaN(float64(v)) }):
+	case !slices.ContainsFunc(seen.Frame(len(seen.Times)-1), func(v float32) bool { return !missing(v) }):
 		return fmt.Errorf("no value is observed at time %g", seen.Times[len(seen.Times)-1])
 	case !slices.IsSorted(r.Times) || slices.ContainsFunc(r.Times, func(t float64) bool {
 		ahead := sp.ahead(r, t)

@@ -1,7 +1,6 @@
 package models
 
 import (
-	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -60,7 +59,7 @@ func (x sample) setFrames(index int, t datasets.Trajectory, first int, chosen []
 		for c := range channels {
 			row := (k*channels + c) * places
 			for i, p := range chosen {
-				if v := frame[p*channels+c]; !math.IsNaN(float64(v)) {
+				if v := frame[p*channels+c]; !missing(v) {
 					values[row+i], mask[row+i] = x.Scale.Normalise(v, c), 1
 				}
 			}

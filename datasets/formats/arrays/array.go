@@ -7,6 +7,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/datasets/disk"
 )
 
@@ -49,7 +50,7 @@ func newArray(name string, e element, shape []int, columnMajor bool) *Array {
 func (a *Array) Numeric() bool { return a.open != nil }
 
 // Len returns the number of values.
-func (a *Array) Len() int { return product(a.Shape) }
+func (a *Array) Len() int { return datasets.Size(a.Shape) }
 
 // A Placement maps an index along one axis to an offset in a destination, or to Skip.
 type Placement func(index int) (offset int)
@@ -104,7 +105,7 @@ func (a *Array) Values() ([]float64, error) {
 	}
 	placements := make([]Placement, len(a.Shape))
 	for axis := range placements {
-		stride := product(a.Shape[axis+1:])
+		stride := datasets.Size(a.Shape[axis+1:])
 		placements[axis] = func(i int) int { return i * stride }
 	}
 	values := make([]float64, a.Len())
@@ -165,7 +166,7 @@ func (a *Array) scan(wanted func(start, count []int) bool, visit func(values []f
 		return err
 	}
 	box := a.box()
-	buffer := make([]float64, product(box))
+	buffer := make([]float64, datasets.Size(box))
 	start, count := make([]int, len(box)), make([]int, len(box))
 	for more := true; more; more = advance(start, box, a.stored) {
 		for axis := range count {
@@ -174,7 +175,7 @@ func (a *Array) scan(wanted func(start, count []int) bool, visit func(values []f
 		if !wanted(start, count) {
 			continue
 		}
-		values := buffer[:product(count)]
+		values := buffer[:datasets.Size(count)]
 		if err := read(start, count, values); err != nil {
 			return fmt.Errorf("%s: %w", a.Name, err)
 		}
@@ -192,10 +193,10 @@ func (a *Array) box() []int {
 		box[axis] = max(1, min(n, a.stored[axis]))
 	}
 	for axis := range box {
-		box[axis] = max(1, min(box[axis], maxBlockValues/product(box[axis+1:])))
+		box[axis] = max(1, min(box[axis], maxBlockValues/datasets.Size(box[axis+1:])))
 	}
 	for axis := range slices.Backward(box) {
-		box[axis] = min(a.stored[axis], box[axis]*max(1, blockValues/product(box)))
+		box[axis] = min(a.stored[axis], box[axis]*max(1, blockValues/datasets.Size(box)))
 		if box[axis] < a.stored[axis] {
 			break
 		}
@@ -237,12 +238,4 @@ func (a *Array) unpack(values []float64) {
 			values[i] += offset[0]
 		}
 	}
-}
-
-func product(sizes []int) int {
-	n := 1
-	for _, size := range sizes {
-		n *= size
-	}
-	return n
 }
