@@ -44,12 +44,20 @@ func (l Lab) Compare(ctx context.Context, c config.Config, dir string) (*Results
 	if err := l.trainAll(ctx, &c, dir, data, checkpoints); err != nil {
 		return nil, err
 	}
+	subsets, err := l.compareSubsets(ctx, c, dir)
+	if err != nil {
+		return nil, err
+	}
 	// Score what was saved rather than what is in memory, so that `evaluate` prints the same table.
 	run := &Run{Config: c, name: dir}
 	if run.checkpoints, err = readCheckpoints(os.DirFS(dir), dir); err != nil {
 		return nil, err
 	}
-	return l.finish(ctx, run, data, dir, watch, 0)
+	results, err := l.finish(ctx, run, data, dir, watch, 0)
+	if err == nil {
+		results.Subsets = subsets
+	}
+	return results, err
 }
 
 // Train is Compare for the first of the config's models alone.

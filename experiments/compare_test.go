@@ -96,6 +96,33 @@ func TestCompareLearnsAndEvaluateAgrees(t *testing.T) {
 	}
 }
 
+func TestSubsetsAreRunsOnLessData(t *testing.T) {
+	dir, alone := t.TempDir(), compare(t, t.TempDir(), "data.train=2")
+	results := compare(t, dir, "train.subsets=2,1000")
+	if reflect.DeepEqual(results.Rows, alone.Rows) {
+		t.Error("the main run saw only the subset")
+	}
+	mustNotTrain(t)
+	saved, readErr := ReadResults(dir)
+	again, err := evaluate(t, dir, t.TempDir())
+	if err := errors.Join(readErr, err); err != nil {
+		t.Fatal(err)
+	}
+	for name, r := range map[string]*Results{"compare": results, "the folder": saved, "evaluate": again} {
+		if len(r.Subsets) != 1 {
+			t.Fatalf("%s has %d subsets, want 1", name, len(r.Subsets))
+		}
+		for _, want := range alone.Rows {
+			if got, _ := LineOf(want).Find(r.Subsets[0].Rows, Column(want)); !reflect.DeepEqual(got, want) {
+				t.Errorf("%s has the subset's row %v, want %v", name, got, want)
+			}
+		}
+		if all := r.Tables(); !strings.HasSuffix(all[len(all)/2].Title, "error, with 2 training trajectories") {
+			t.Errorf("%s titles the subset's errors %q", name, all[len(all)/2].Title)
+		}
+	}
+}
+
 func TestResumingGivesTheSameBits(t *testing.T) {
 	want, dir := compare(t, t.TempDir()), t.TempDir()
 	var steps []int

@@ -52,7 +52,11 @@ func (l Lab) Evaluate(ctx context.Context, run *Run, dir string, overrides ...st
 			return nil, err
 		}
 	}
-	return l.finish(ctx, run, data, dir, watch, c.Score.Equivariance)
+	results, err := l.finish(ctx, run, data, dir, watch, c.Score.Equivariance)
+	if err == nil {
+		results.Subsets, err = l.evaluateSubsets(ctx, run, dir, overrides)
+	}
+	return results, err
 }
 
 // claimResults refuses a folder whose results come from other settings than c, once forgive has
@@ -61,7 +65,7 @@ func claimResults(c *config.Config, dir string, forgive func(was *config.Config)
 	if !exists(filepath.Join(dir, resultsFile)) {
 		return nil
 	}
-	old, err := ReadResults(dir)
+	old, err := readResults(dir)
 	if err != nil {
 		return err
 	}

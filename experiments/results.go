@@ -28,6 +28,8 @@ type Results struct {
 	Probes
 	Spectra  []score.Spectrum  `json:"spectra,omitempty"`
 	Settings map[string]string `json:"settings"` // every config key
+
+	Subsets []*Results `json:"-"` // one for each of train.subsets, stored in its own folder
 }
 
 // Trained says how large a model is and what it cost.
@@ -38,8 +40,16 @@ type Trained struct {
 	ScoringSeconds float64 `json:"scoring_seconds"`
 }
 
-// ReadResults reads the results in a folder.
+// ReadResults reads the results in a folder, and those of its subsets.
 func ReadResults(dir string) (*Results, error) {
+	r, err := readResults(dir)
+	if err != nil {
+		return r, err
+	}
+	return r, r.readSubsets(dir)
+}
+
+func readResults(dir string) (*Results, error) {
 	var r Results
 	return &r, ReadJSON(filepath.Join(dir, resultsFile), resultsVersion, &r)
 }
@@ -50,7 +60,7 @@ func (r *Results) Config() (config.Config, error) { return config.FromValues(r.S
 // save writes r and its chart into a folder. The rows there of other models stay, if they were scored in the same way,
 // so that a table can be put together a model at a time. Results scored in another way are set aside.
 func (r Results) save(dir string) error {
-	if old, err := ReadResults(dir); err == nil && !r.scoredLike(old) {
+	if old, err := readResults(dir); err == nil && !r.scoredLike(old) {
 		if err := setAside(dir); err != nil {
 			return err
 		}

@@ -12,8 +12,18 @@ import (
 )
 
 // Tables returns the errors, beside the paper's where it has any, then what each model cost, then any probes.
+// Those of each subset follow.
 func (r *Results) Tables() []tables.Table {
-	return []tables.Table{r.errorTable(), r.channelTable(), r.costTable(), r.equivarianceTable(), r.finerTable(), r.rolloutTable()}
+	var all []tables.Table
+	for _, run := range append([]*Results{r}, r.Subsets...) {
+		for _, table := range []tables.Table{run.errorTable(), run.channelTable(), run.costTable(), run.equivarianceTable(), run.finerTable(), run.rolloutTable()} {
+			if len(r.Subsets) > 0 {
+				table.Title += ", with " + run.Settings["data.train"] + " training trajectories"
+			}
+			all = append(all, table)
+		}
+	}
+	return all
 }
 
 // Column names the column in which a row's error stands, such as "t_in test".

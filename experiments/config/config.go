@@ -42,6 +42,7 @@ type Data struct {
 // Train holds the settings of the training loop.
 type Train struct {
 	Budget          time.Duration `json:"budget" validate:"min=0s,max=8760h" doc:"Above 0, the time that the models share for training. It sets their steps, once for each run."`
+	Subsets         []int         `json:"subsets" validate:"max=16,unique,dive,min=1" doc:"Repeat the run with each of these values of data.train that is below the main one, in the folder train-N. A sweep ignores it."`
 	AutoSize        bool          `json:"auto_size" doc:"Choose the sizes of enf-plus from the data of a file, where they are not given."`
 	CheckpointEvery time.Duration `json:"checkpoint_every" validate:"min=0s" doc:"Time between checkpoints."`
 }

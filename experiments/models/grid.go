@@ -3,6 +3,7 @@ package models
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/fieldcast/fieldcast/datasets"
@@ -42,7 +43,7 @@ func newGridModel(n network) (m *GridModel, err error) {
 		return nil, err
 	}
 	m.weights, err = m.network.weights()
-	m.optimiser = graphs.NewOptimiser("adam", m.weights, graphs.AdamW{Beta2: 0.99, Decay: n.Decay, Clip: 1})
+	m.optimiser = graphs.NewOptimiser("adam", m.weights, graphs.AdamW{Beta2: 0.99, Decay: n.Decay, Clip: 1, SOAP: n.SOAP})
 	return m, err
 }
 
@@ -142,23 +143,43 @@ func (m *GridModel) Train(train *datasets.Set, step int) (float64, error) {
 			return 0, err
 		}
 	}
-	items, channels := m.deck.deal(step), len(m.Scale.Mean)
+	items := m.deck.deal(step)
 	return m.trainer.Step(m.network.Rate*graphs.Cosine(step, m.Steps()), func(share graphs.Share, p gridPorts) {
 		for i, item := range items[share.First:][:share.Count] {
-			t, last := train.Trajectories[m.starts[item].trajectory], m.starts[item].last
-			history, next := slot(p.history.Data, i, len(p.history.Data)/share.Count), t.Frame(last+1)
-			m.setHistory(history, m.trained, t, last)
-			for point, cell := range m.trained.locate(t.Points) {
-				for c, now := range m.latest(history, cell) {
-					at := i*len(next) + cell*channels + c
-					p.change.Data[at], p.mask.Data[at] = 0, 0
-					if v := next[point*channels+c]; !missing(v) {
-						p.change.Data[at], p.mask.Data[at] = m.Scale.Normalise(v, c)-now, 1
-					}
-				}
-			}
+			own := func(port graphs.Port) []float32 { return slot(port.Data, i, len(port.Data)/share.Count) }
+			r := graphs.Random(m.Seed, "example", step*len(items)+share.First+i)
+			m.setExample(own(p.history), own(p.change), own(p.mask), train, m.starts[item], r)
 		}
 	}), nil
+}
+
+// setExample fills one sample's part of the gridPorts.
+func (m *GridModel) setExample(history, change, mask []float32, train *datasets.Set, start gridStart, r *rand.Rand) {
+	t, channels := train.Trajectories[start.trajectory], len(m.Scale.Mean)
+	m.setHistory(history, m.trained, t, start.last)
+	if noise := float32(m.network.Noise * math.Sqrt(12)); noise > 0 { // the width of a uniform distribution
+		for frame := range slices.Chunk(history, channels+m.network.extras()) {
+			for c := range channels {
+				frame[c] += noise * (r.Float32() - 0.5)
+			}
+		}
+	}
+	clear(change)
+	clear(mask)
+	next := t.Frame(start.last + 1)
+	for point, cell := range m.trained.locate(t.Points) {
+		for c, now := range m.latest(history, cell) {
+			if v := next[point*channels+c]; !missing(v) {
+				change[cell*channels+c], mask[cell*channels+c] = m.Scale.Normalise(v, c)-now, 1
+			}
+		}
+	}
+	if m.network.Turns {
+		turn := randomTurn(r, m.Layout.Dims())
+		turn.apply(history, m.Layout, m.History)
+		turn.apply(change, m.Layout, 1)
+		turn.apply(mask, m.Layout, 1) // its signs vanish in the square
+	}
 }
 
 type gridStepper struct {

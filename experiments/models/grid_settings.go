@@ -18,6 +18,9 @@ type GridSettings struct {
 	Batch int     `json:"batch" validate:"min=1,max=4096" doc:"Frames predicted in a step."`
 	Rate  float64 `json:"rate" validate:"gt=0,max=10" doc:"Learning rate."`
 	Decay float64 `json:"decay" validate:"min=0,max=10" doc:"AdamW's weight decay."`
+	SOAP  bool    `json:"soap" doc:"Run Adam in the eigenbases of each matrix's gradients (SOAP)."`
+	Noise float64 `json:"noise" validate:"min=0,max=1" doc:"Noise added to the history in training, as a share of the data's spread. It teaches the network to damp its own errors in a rollout."`
+	Turns bool    `json:"turns" doc:"Give each training example random quarter turns, for a PDE that is the same in every direction, on a square or a cube."`
 }
 
 // ResNetSettings describes a network of residual blocks, each of two convolutions of size 3.
@@ -74,6 +77,8 @@ func (n network) check() error {
 	switch {
 	case n.task.Layout.Grid == nil || n.task.Layout.Dims() > 3:
 		return errors.New("width: this model needs data on a grid of up to three axes; use enf or dino")
+	case n.Turns && (n.Positions || !canTurn(n.task.Layout)):
+		return errors.New("turns: quarter turns need axes of one length, size and kind of boundary, and positions=false; set turns=false")
 	case n.task.Frames <= n.task.History:
 		return fmt.Errorf("steps: after a history of %d frames, none of the %d supervised ones is left to predict; lower data.history or raise data.supervised",
 			n.task.History, n.task.Frames)

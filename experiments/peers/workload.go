@@ -31,8 +31,8 @@ var workloads = []workload{
 	{"enf", "navier-stokes", []string{"enf.soap=false", "enf.field_share=0", "enf.joint_share=1"}, true},
 	{"enf-plus", "navier-stokes", []string{"enf-plus.soap=false", "enf-plus.sparse_share=0"}, true},
 	{"dino", "navier-stokes", nil, true},
-	{"cresnet", "smoke", nil, false},
-	{"cfno", "smoke", nil, false},
+	{"cresnet", "smoke", []string{"cresnet.soap=false"}, false},
+	{"cfno", "smoke", []string{"cfno.soap=false"}, false},
 }
 
 func findWorkload(name string) (workload, bool) {

@@ -63,6 +63,7 @@ func Plan(lab experiments.Lab, dir, source string, overrides ...string) (*Sweep,
 		if err != nil {
 			return nil, err
 		}
+		c.Train.Subsets = nil // a sweep varies data.train itself
 		run := Run{Settings: c.Values()}
 		label := s.Label(run)
 		if run.Name = folderName(label); s.find(run.Name) != nil {

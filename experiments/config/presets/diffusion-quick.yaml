@@ -9,3 +9,5 @@ score:
 enf: {steps: 5000, field_frames: 1024, refits: 1}
 enf-plus: {steps: 2000}
 dino: {steps: 1000}
+fno: &fno {steps: 4000}
+cfno: *fno

@@ -29,5 +29,5 @@ enf-plus:
 dino:
   steps: 10000
   decay: 0.2
-fno: &fno {modes: 12, steps: 4000, rate: 0.01}
+fno: &fno {modes: 12, steps: 20000, rate: 0.01}
 cfno: *fno

@@ -11,8 +11,10 @@ score:
   protocol: steps
   splits: [test]
   observed: [1]
-resnet: &resnet {width: 8, dilations: [4, 2], steps: 1500, rate: 0.003}
-cresnet: *resnet
+train:
+  subsets: [32]
+resnet: &resnet {width: 8, dilations: [4, 2], steps: 1500, soap: true, turns: true, rate: 0.003}
+cresnet: {<<: *resnet, rate: 0.001}
 cresnet-eq: *resnet
-fno: &fno {width: 6, blocks: 2, modes: 4, steps: 2400, rate: 0.01}
+fno: &fno {width: 6, blocks: 2, modes: 4, steps: 2400, soap: true, turns: true, rate: 0.01}
 cfno: *fno

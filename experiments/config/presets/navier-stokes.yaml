@@ -22,5 +22,5 @@ enf-plus:
   steps: 20000
 dino:
   steps: 20000
-fno: &fno {modes: 12, steps: 4000, rate: 0.01, positions: true} # the forcing is fixed in space
+fno: &fno {modes: 12, steps: 20000, rate: 0.01, positions: true} # the forcing is fixed in space
 cfno: *fno

@@ -2,7 +2,6 @@
 models: [resnet, cresnet, cresnet-rot, cresnet-eq, fno, cfno]
 data:
   name: smoke
-  grid: [32, 32]
   train: 256
   validation: 32
   test: 32
@@ -12,9 +11,11 @@ score:
   protocol: steps
   splits: [test]
   observed: [1]
-resnet: {rate: 0.01}
-cresnet: {rate: 0.003}
-cresnet-rot: {rate: 0.01}
-cresnet-eq: {rate: 0.003}
-fno: {rate: 0.01}
-cfno: {rate: 0.03}
+train:
+  subsets: [32]
+resnet: &resnet {dilations: [4, 2, 1], soap: true, rate: 0.01}
+cresnet: *resnet
+cresnet-rot: *resnet
+cresnet-eq: *resnet
+fno: &fno {modes: 12, soap: true, rate: 0.01}
+cfno: *fno
