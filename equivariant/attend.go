@@ -12,12 +12,14 @@ const (
 	tileFloats = 3072
 )
 
-// eachTile cuts n into the fewest equal stretches of at most limit, in whole vectors.
-func eachTile(n, limit int, do func(first, count int)) {
-	tiles := (n + limit - 1) / limit
-	step := min(limit, ((n+tiles-1)/tiles+15)&^15)
-	for first := 0; first < n; first += step {
-		do(first, min(step, n-first))
+// eachTile cuts each state's points into the fewest equal tiles, in whole vectors, and visits a part of them.
+func eachTile(part graphs.Part, states, points int, do func(state, first, count int)) {
+	tiles := (points + tilePoints - 1) / tilePoints
+	step := ((points+tiles-1)/tiles + 15) &^ 15
+	for tile := range part.Each(states * tiles) {
+		if first := tile % tiles * step; first < points {
+			do(tile/tiles, first, min(step, points-first))
+		}
 	}
 }
 
@@ -41,6 +43,7 @@ func attend(waves, window, keys, points graphs.Node, heads int) graphs.Node {
 	return graphs.Apply(graphs.Op{
 		Name: "attend", Shape: []int{a.states, a.latents, a.rows, a.points}, Data: 1,
 		Scratch: 3*tileFloats + (a.latents*a.rows+a.lift+heads)*tilePoints,
+		Work:    a.states * a.latents * a.points * a.hidden * (a.lift + a.rows), Summed: []int{0, 1, 2},
 		Forward: func(c *graphs.Call) { a.eachTile(c, false) }, Backward: func(c *graphs.Call) { a.eachTile(c, true) },
 	}, waves, window, graphs.Expand(keys, a.states, a.latents, a.rows, a.hidden), points)
 }
@@ -58,23 +61,21 @@ type attentionTile struct {
 }
 
 func (a *attention) eachTile(c *graphs.Call, backward bool) {
-	for state := range a.states {
+	eachTile(c.Part, a.states, a.points, func(state, first, count int) {
 		lifted := kernels.Mat(c.In[3][state/(a.states/a.groups)*a.lift*a.points:], a.lift, a.points)
-		eachTile(a.points, tilePoints, func(first, count int) {
-			room := c.Scratch[3*tileFloats:]
-			t := attentionTile{
-				attention: a, Call: c, state: state, first: first, count: count,
-				x: kernels.Mat(room, a.lift, count), spare: room[a.lift*tilePoints:][:a.heads*count],
-				scores: kernels.Mat(room[(a.lift+a.heads)*tilePoints:], a.latents*a.rows, count),
-			}
-			kernels.Copy(t.x, lifted.Block(0, first, a.lift, count))
-			if backward {
-				t.backward()
-			} else {
-				t.forward()
-			}
-		})
-	}
+		room := c.Scratch[3*tileFloats:]
+		t := attentionTile{
+			attention: a, Call: c, state: state, first: first, count: count,
+			x: kernels.Mat(room, a.lift, count), spare: room[a.lift*tilePoints:][:a.heads*count],
+			scores: kernels.Mat(room[(a.lift+a.heads)*tilePoints:], a.latents*a.rows, count),
+		}
+		kernels.Copy(t.x, lifted.Block(0, first, a.lift, count))
+		if backward {
+			t.backward()
+		} else {
+			t.forward()
+		}
+	})
 }
 
 // of returns one latent's part of an array [states, latent, rows, cols].

@@ -22,9 +22,15 @@ type EGNN struct {
 // Field returns the ODE on states [batch, latent, pose+width] that moves positions, orientations
 // and appearances. The context, which may be nil, holds invariants [batch, parameter] that it depends on.
 func (e EGNN) Field(s graphs.Scope, context graphs.Node) layers.Field {
+	return func(state graphs.Node) graphs.Node { return e.FieldNear(s, state, context)(state) }
+}
+
+// FieldNear is Field for states that have the poses of the given one, as all do in the rollout of a Still ODE.
+func (e EGNN) FieldNear(s graphs.Scope, start, context graphs.Node) layers.Field {
+	poses, _ := e.Group.Split(start)
+	edges := e.Group.Pairs(poses)
 	return func(state graphs.Node) graphs.Node {
-		poses, appearances := e.Group.Split(state)
-		edges := e.Group.Pairs(poses)
+		_, appearances := e.Group.Split(state)
 		h := layers.Dense{Width: e.Hidden}.Apply(s.In("embed"), layers.WithContext(appearances, context))
 		for l := range e.Layers {
 			layer := s.At("layer", l)

@@ -30,38 +30,42 @@ func Update(s graphs.Scope, h, messages graphs.Node) graphs.Node {
 func meet(ends, edges, weight graphs.Node) graphs.Node {
 	batch, nodes, edge, width := graphs.Dim(ends, 0), graphs.Dim(ends, 1), graphs.Dim(weight, 0), graphs.Dim(weight, 1)
 	pairs := batch * nodes * nodes
-	// eachPair passes a pair's row of data, and its receiver's and sender's parts of an array like ends.
-	eachPair := func(data, ends []float32, do func(pair, receiver, sender []float32)) {
-		for n := range batch * nodes {
-			for j := range nodes {
-				do(data[(n*nodes+j)*width:][:width], ends[2*n*width:][:width], ends[(2*(n-n%nodes+j)+1)*width:][:width])
-			}
-		}
+	graphs.Require(pairs*2*width <= kernels.MaxMove, "the messages of a batch may take 2 GiB at most")
+	links := kernels.Moves{Width: width} // two for each pair: to its receiver's part of ends, and to its sender's
+	for pair := range pairs {
+		receiver := pair / nodes
+		links.Append(pair*width, 2*receiver*width)
+		links.Append(pair*width, (2*(receiver-receiver%nodes+pair%nodes)+1)*width)
+	}
+	// own returns a part's pairs, of an array with so many numbers for each.
+	own := func(c *graphs.Call, data []float32, numbers int) kernels.Matrix {
+		first, last := c.Span(pairs)
+		return kernels.Mat(data[first*numbers:last*numbers], last-first, numbers)
+	}
+	ownLinks := func(c *graphs.Call) kernels.Moves {
+		first, last := c.Span(pairs)
+		return links.Slice(2*first, 2*last)
 	}
 	return graphs.Apply(graphs.Op{
 		Name: "meet", Shape: []int{batch, nodes, nodes, width}, Saved: pairs * width,
+		Work: graphs.ElementWork * pairs * width, Summed: []int{0, 2}, Forgets: graphs.Output,
 		Forward: func(c *graphs.Call) {
-			kernels.Gemm(kernels.Mat(c.Out, pairs, width), kernels.Mat(c.In[1], pairs, edge), kernels.Mat(c.In[2], edge, width))
-			eachPair(c.Out, c.In[0], func(pair, receiver, sender []float32) {
-				kernels.Add(pair, pair, receiver)
-				kernels.Add(pair, pair, sender)
-			})
-			kernels.SiLU(c.Out, c.Saved, c.Out)
+			out, edges, links := own(c, c.Out, width), own(c, c.In[1], edge), ownLinks(c)
+			kernels.Gemm(out, edges, kernels.Mat(c.In[2], edge, width))
+			links.GatherAdd(c.Out, c.In[0])
+			kernels.SiLU(out.Data, own(c, c.Saved, width).Data, out.Data)
 		},
 		Backward: func(c *graphs.Call) {
-			kernels.Mul(c.Saved, c.Saved, c.DOut)
-			grad := kernels.Mat(c.Saved, pairs, width)
+			grad, links := own(c, c.Saved, width), ownLinks(c)
+			kernels.Mul(grad.Data, grad.Data, own(c, c.DOut, width).Data)
 			if c.DIn[0] != nil {
-				eachPair(c.Saved, c.DIn[0], func(pair, receiver, sender []float32) {
-					kernels.Add(receiver, receiver, pair)
-					kernels.Add(sender, sender, pair)
-				})
+				links.ScatterAdd(c.Saved, c.DIn[0])
 			}
 			if c.DIn[1] != nil {
-				kernels.GemmAdd(kernels.Mat(c.DIn[1], pairs, edge), grad, kernels.Mat(c.In[2], edge, width).T())
+				kernels.GemmAdd(own(c, c.DIn[1], edge), grad, kernels.Mat(c.In[2], edge, width).T())
 			}
 			if c.DIn[2] != nil {
-				kernels.GemmAdd(kernels.Mat(c.DIn[2], edge, width), kernels.Mat(c.In[1], pairs, edge).T(), grad)
+				kernels.GemmAdd(kernels.Mat(c.DIn[2], edge, width), own(c, c.In[1], edge).T(), grad)
 			}
 		},
 	}, ends, graphs.Expand(edges, batch, nodes, nodes, edge), weight)
@@ -72,24 +76,26 @@ func meet(ends, edges, weight graphs.Node) graphs.Node {
 func Convolve(kernel, h graphs.Node) graphs.Node {
 	batch, nodes, width := graphs.Dim(h, 0), graphs.Dim(h, 1), graphs.Dim(h, 2)
 	graphs.Require(graphs.Size(graphs.Shape(kernel)) == nodes*nodes*width, "the kernel %v does not suit the features %v", graphs.Shape(kernel), graphs.Shape(h))
-	sample := nodes * width
-	// spread adds kernel·src to dst, with the kernel's two node axes so many floats apart.
-	spread := func(dst, kernel, src []float32, outer, inner int) {
-		for b := range batch {
-			for i := range nodes {
-				kernels.MulSum(dst[b*sample+i*width:][:width], kernel[i*outer:], src[b*sample:], inner, width, nodes)
-			}
-		}
+	// Both views have runs of width floats as their elements.
+	pairs := func(data []float32) kernels.Matrix {
+		return kernels.Matrix{Data: data, Rows: nodes, Cols: nodes, RowStride: nodes * width, ColStride: width}
+	}
+	samples := func(c *graphs.Call, data []float32) kernels.Matrix {
+		return c.Rows(kernels.Matrix{Data: data, Rows: batch, Cols: nodes, RowStride: nodes * width, ColStride: width})
 	}
 	return graphs.Apply(graphs.Op{
-		Name: "convolve", Shape: graphs.Shape(h),
-		Forward: func(c *graphs.Call) { clear(c.Out); spread(c.Out, c.In[0], c.In[1], sample, width) },
+		Name: "convolve", Shape: graphs.Shape(h), Work: (batch - 1) * nodes * nodes * width, Summed: []int{0}, Forgets: graphs.Output,
+		Forward: func(c *graphs.Call) {
+			out := samples(c, c.Out)
+			clear(out.Data[:out.Rows*nodes*width])
+			kernels.LaneGemmAdd(out, samples(c, c.In[1]), pairs(c.In[0]).T(), width)
+		},
 		Backward: func(c *graphs.Call) {
-			if c.DIn[1] != nil {
-				spread(c.DIn[1], c.In[0], c.DOut, width, sample)
+			if c.DIn[0] != nil {
+				kernels.LaneGemmAdd(pairs(c.DIn[0]), samples(c, c.DOut).T(), samples(c, c.In[1]), width)
 			}
-			for pair := range len(c.DIn[0]) / width {
-				kernels.MulSum(c.DIn[0][pair*width:][:width], c.DOut[pair/nodes*width:], c.In[1][pair%nodes*width:], sample, sample, batch)
+			if c.DIn[1] != nil {
+				kernels.LaneGemmAdd(samples(c, c.DIn[1]), samples(c, c.DOut), pairs(c.In[0]), width)
 			}
 		},
 	}, kernel, h)

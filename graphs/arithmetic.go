@@ -21,20 +21,23 @@ func Combine(terms ...Term) Node {
 	}
 	nodes = broadcast(nodes...)
 	return Apply(Op{
-		Name: "combine", Shape: Shape(nodes[0]),
+		Name: "combine", Shape: Shape(nodes[0]), Work: elementwise(nodes[0]), Forgets: InputsAndOutput,
 		Forward: func(c *Call) {
-			kernels.Scale(c.Out, c.In[0], terms[0].Factor)
+			out := c.Of(c.Out)
+			kernels.Scale(out, c.Of(c.In[0]), terms[0].Factor)
 			for i, t := range terms[1:] {
-				kernels.ScaleAdd(c.Out, c.In[i+1], t.Factor)
+				kernels.ScaleAdd(out, c.Of(c.In[i+1]), t.Factor)
 			}
 		},
 		Backward: func(c *Call) {
 			for i, t := range terms {
-				kernels.ScaleAdd(c.DIn[i], c.DOut, t.Factor)
+				kernels.ScaleAdd(c.Of(c.DIn[i]), c.Of(c.DOut), t.Factor)
 			}
 		},
 	}, nodes...)
 }
+
+func elementwise(x Node) (work int) { return ElementWork * Size(Shape(x)) }
 
 // Add returns a + b.
 func Add(a, b Node) Node { return Combine(Term{1, a}, Term{1, b}) }
@@ -49,11 +52,11 @@ func Scale(x Node, factor float32) Node { return Combine(Term{factor, x}) }
 func Mul(a, b Node) Node {
 	nodes := broadcast(a, b)
 	return Apply(Op{
-		Name: "mul", Shape: Shape(nodes[0]),
-		Forward: func(c *Call) { kernels.Mul(c.Out, c.In[0], c.In[1]) },
+		Name: "mul", Shape: Shape(nodes[0]), Work: elementwise(nodes[0]), Forgets: Output,
+		Forward: func(c *Call) { kernels.Mul(c.Of(c.Out), c.Of(c.In[0]), c.Of(c.In[1])) },
 		Backward: func(c *Call) {
-			kernels.MulAdd(c.DIn[0], c.DOut, c.In[1])
-			kernels.MulAdd(c.DIn[1], c.DOut, c.In[0])
+			kernels.MulAdd(c.Of(c.DIn[0]), c.Of(c.DOut), c.Of(c.In[1]))
+			kernels.MulAdd(c.Of(c.DIn[1]), c.Of(c.DOut), c.Of(c.In[0]))
 		},
 	}, nodes...)
 }
@@ -61,9 +64,9 @@ func Mul(a, b Node) Node {
 // Activate applies f to each element.
 func Activate(x Node, f kernels.Activation) Node {
 	return Apply(Op{
-		Name: "activate", Shape: Shape(x), Saved: Size(Shape(x)),
-		Forward:  func(c *Call) { f(c.Out, c.Saved, c.In[0]) },
-		Backward: func(c *Call) { kernels.MulAdd(c.DIn[0], c.DOut, c.Saved) },
+		Name: "activate", Shape: Shape(x), Saved: Size(Shape(x)), Work: elementwise(x), Forgets: InputsAndOutput,
+		Forward:  func(c *Call) { f(c.Of(c.Out), c.Of(c.Saved), c.Of(c.In[0])) },
+		Backward: func(c *Call) { kernels.MulAdd(c.Of(c.DIn[0]), c.Of(c.DOut), c.Of(c.Saved)) },
 	}, x)
 }
 

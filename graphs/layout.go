@@ -58,24 +58,35 @@ func Expand(x Node, shape ...int) Node {
 func gather(name string, x Node, shape, reads []int, offset int) Node {
 	there, back := newRoute(shape, strides(shape), reads), newRoute(shape, reads, strides(shape))
 	return Apply(Op{
-		Name: name, Shape: shape,
-		Forward:  func(c *Call) { there.move(c.Out, c.In[0][offset:], false) },
-		Backward: func(c *Call) { back.move(c.DIn[0][offset:], c.DOut, true) },
+		Name: name, Shape: shape, Work: ElementWork * Size(shape), Forgets: InputsAndOutput,
+		Forward:  func(c *Call) { there.move(c.Part, c.Out, c.In[0][offset:], false) },
+		Backward: func(c *Call) { back.move(c.Part, c.DIn[0][offset:], c.DOut, true) },
 	}, x)
 }
 
 // Sum adds along one axis, and drops it.
 func Sum(x Node, axis int) Node {
 	axis = resolve(x, axis)
-	shape, kept := Shape(x), Shape(x)
-	kept[axis] = 1
-	writes := repeating(kept, shape)
-	there, back := newRoute(shape, writes, strides(shape)), newRoute(shape, strides(shape), writes)
-	return Apply(Op{
-		Name: "sum", Shape: slices.Delete(kept, axis, axis+1),
-		Forward:  func(c *Call) { clear(c.Out); there.move(c.Out, c.In[0], true) },
-		Backward: func(c *Call) { back.move(c.DIn[0], c.DOut, true) },
-	}, x)
+	shape := slices.Delete(Shape(x), axis, axis+1)
+	outer, count, inner := Size(shape[:axis]), Dim(x, axis), Size(shape[axis:])
+	if count == 1 {
+		return Reshape(x, shape...)
+	}
+	all, terms, sums := []int{outer, count, inner}, []int{count * inner, inner, 1}, []int{inner, 0, 1}
+	there, back := newRoute(all, sums, terms), newRoute(all, terms, sums)
+	op := Op{
+		Name: "sum", Shape: shape, Forgets: InputsAndOutput,
+		Forward: func(c *Call) {
+			first, last := c.Span(outer)
+			clear(c.Out[first*inner : last*inner])
+			there.move(c.Part, c.Out, c.In[0], true)
+		},
+		Backward: func(c *Call) { back.move(c.Part, c.DIn[0], c.DOut, true) },
+	}
+	if outer > 1 { // and so is the routes' first leg, which parts cut
+		op.Work = elementwise(x)
+	}
+	return Apply(op, x)
 }
 
 // Concat joins arrays along one axis.
@@ -99,16 +110,16 @@ func Concat(axis int, parts ...Node) Node {
 		starts[i] *= whole[axis]
 	}
 	return Apply(Op{
-		Name: "concat", Shape: shape,
+		Name: "concat", Shape: shape, Work: ElementWork * Size(shape), Forgets: InputsAndOutput,
 		Forward: func(c *Call) {
 			for i, in := range c.In {
-				there[i].move(c.Out[starts[i]:], in, false)
+				there[i].move(c.Part, c.Out[starts[i]:], in, false)
 			}
 		},
 		Backward: func(c *Call) {
 			for i, grad := range c.DIn {
 				if grad != nil {
-					back[i].move(grad, c.DOut[starts[i]:], true)
+					back[i].move(c.Part, grad, c.DOut[starts[i]:], true)
 				}
 			}
 		},
@@ -166,13 +177,20 @@ func newRoute(shape, dst, src []int) route {
 	return r
 }
 
-func (r route) move(dst, src []float32, add bool) {
+// move does a part of the route. Parts cut the first loop whose passes write to different places.
+func (r route) move(part Part, dst, src []float32, add bool) {
 	l := r[0]
+	if l.dst != 0 {
+		first, last := part.Span(l.count)
+		l.count, dst, src, part = last-first, dst[first*l.dst:], src[first*l.src:], Part{}
+	} else if len(r) == 1 && part.index > 0 {
+		return
+	}
 	adjacent := l.dst == 1 && l.src == 1 && l.count > 4
 	switch {
 	case len(r) > 1:
 		for i := range l.count {
-			r[1:].move(dst[i*l.dst:], src[i*l.src:], add)
+			r[1:].move(part, dst[i*l.dst:], src[i*l.src:], add)
 		}
 	case adjacent && add:
 		kernels.Add(dst[:l.count], dst, src)

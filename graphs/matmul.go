@@ -30,20 +30,20 @@ func product(a, b Node, transposed bool) Node {
 		m, lefts, rights = m*len(lefts), lefts[:1], rights[:1]
 	}
 	return Apply(Op{
-		Name: "matmul", Shape: shape,
+		Name: "matmul", Shape: shape, Work: max(m, 8) * k * n, Forgets: Output, // few rows take as long as reading b
 		Forward: func(c *Call) {
 			for i, at := range lefts {
-				kernels.Gemm(kernels.Mat(c.Out[i*m*n:], m, n), kernels.Mat(c.In[0][at:], m, k), right(c.In[1][rights[i]:]))
+				c.Product(kernels.Gemm, kernels.Mat(c.Out[i*m*n:], m, n), kernels.Mat(c.In[0][at:], m, k), right(c.In[1][rights[i]:]))
 			}
 		},
 		Backward: func(c *Call) {
 			for i, at := range lefts {
 				grad := kernels.Mat(c.DOut[i*m*n:], m, n)
 				if c.DIn[0] != nil {
-					kernels.GemmAdd(kernels.Mat(c.DIn[0][at:], m, k), grad, right(c.In[1][rights[i]:]).T())
+					c.Product(kernels.GemmAdd, kernels.Mat(c.DIn[0][at:], m, k), grad, right(c.In[1][rights[i]:]).T())
 				}
 				if c.DIn[1] != nil {
-					kernels.GemmAdd(right(c.DIn[1][rights[i]:]), kernels.Mat(c.In[0][at:], m, k).T(), grad)
+					c.Product(kernels.GemmAdd, right(c.DIn[1][rights[i]:]), kernels.Mat(c.In[0][at:], m, k).T(), grad)
 				}
 			}
 		},

@@ -11,19 +11,29 @@ type buffer struct {
 	data    []float32
 	lastUse int
 	lent    bool
-	kept    bool // the prelude writes it and reruns read it, so it is never lent on
-	started bool // a step has added to it
+	kept    bool      // the prelude writes it and reruns read it, so it is never lent on
+	started bool      // a step has added to it
+	shadows []*buffer // what other parts have added, and it lacks
 }
 
 // A draft is a step whose buffers have no memory yet. Any of them may be nil.
 type draft struct {
-	run                       func(*Call)
-	in, dIn                   []*buffer
-	out, dOut, saved, scratch *buffer
+	run              func(*Call)
+	in, dIn          []*buffer
+	out, dOut, saved *buffer
+	room, work       int // as Op's Scratch and Work
+	summed           []int
+
+	// Set for each part of a stage.
+	part    Part
+	scratch *buffer
+	cleared []*buffer // sums that it is the first to add to
 }
 
-func (d *draft) buffers() []*buffer {
-	all := slices.Concat(d.in, d.dIn, []*buffer{d.out, d.dOut, d.saved, d.scratch})
+func (s stage) buffers() (all []*buffer) {
+	for _, d := range s {
+		all = slices.Concat(all, d.in, d.dIn, []*buffer{d.out, d.dOut, d.saved, d.scratch})
+	}
 	return slices.DeleteFunc(all, func(b *buffer) bool { return b == nil || b.size == 0 })
 }
 
@@ -35,16 +45,16 @@ func (b *buffer) floats() []float32 {
 }
 
 // place gives each buffer memory. It prefers what was freed last, which is likely still in cache.
-func place(drafts []draft) []step {
-	for i := range drafts {
-		for _, b := range drafts[i].buffers() {
+func place(stages []stage) []step {
+	for i := range stages {
+		for _, b := range stages[i].buffers() {
 			b.lastUse = i
 		}
 	}
 	free := map[int][][]float32{} // by size
-	steps := make([]step, len(drafts))
-	for i := range drafts {
-		used := drafts[i].buffers()
+	steps := make([]step, len(stages))
+	for i := range stages {
+		used := stages[i].buffers()
 		for _, b := range used {
 			if b.data != nil {
 				continue
@@ -56,7 +66,7 @@ func place(drafts []draft) []step {
 				b.data = aligned(b.size)
 			}
 		}
-		steps[i] = drafts[i].step()
+		steps[i] = stages[i].step()
 		for _, b := range used {
 			if b.lent && b.lastUse == i {
 				b.lent, free[b.size] = false, append(free[b.size], b.data)
@@ -66,26 +76,40 @@ func place(drafts []draft) []step {
 	return steps
 }
 
-func (d *draft) step() step {
-	s := step{run: d.run, call: Call{
-		Out: d.out.floats(), DOut: d.dOut.floats(), Saved: d.saved.floats(), Scratch: d.scratch.floats(),
-	}}
-	for _, b := range d.in {
-		s.call.In = append(s.call.In, b.data)
-	}
-	for _, b := range d.dIn {
-		s.call.DIn = append(s.call.DIn, b.floats())
-		if b != nil && !b.started {
-			b.started, s.cleared = true, append(s.cleared, b.data)
+func (s stage) step() step {
+	parts := make([]struct {
+		Call
+		cleared [][]float32
+	}, len(s))
+	for i, d := range s {
+		parts[i].Call = Call{
+			Part: d.part, In: floats(d.in), DIn: floats(d.dIn),
+			Out: d.out.floats(), DOut: d.dOut.floats(), Saved: d.saved.floats(), Scratch: d.scratch.floats(),
 		}
+		parts[i].cleared = floats(d.cleared)
 	}
-	return s
+	run := s[0].run
+	return step{len(parts), func(part int) {
+		for _, sum := range parts[part].cleared {
+			clear(sum)
+		}
+		run(&parts[part].Call)
+	}}
 }
+
+func floats(buffers []*buffer) [][]float32 {
+	all := make([][]float32, len(buffers))
+	for i, b := range buffers {
+		all[i] = b.floats()
+	}
+	return all
+}
+
+const cacheLine = 16 // floats
 
 // aligned returns n floats that start on a cache line, so that no vector load straddles two.
 func aligned(n int) []float32 {
-	const line = 16
-	data := make([]float32, n+line)
-	skip := int(-uintptr(unsafe.Pointer(&data[0])) / 4 % line)
+	data := make([]float32, n+cacheLine)
+	skip := int(-uintptr(unsafe.Pointer(&data[0])) / 4 % cacheLine)
 	return data[skip : skip+n : skip+n]
 }

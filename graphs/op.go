@@ -10,13 +10,22 @@ import (
 type Node = *gorgonia.Node
 
 // An Op is one use of a differentiable function, with its shapes already fixed. It belongs to one
-// plan, so its functions run on one goroutine at a time. They must not allocate.
+// plan. Its functions must not allocate, and run on one goroutine at a time unless it sets Work.
 type Op struct {
 	Name    string
 	Shape   []int // of the output; empty for a scalar
 	Data    int   // how many of the last inputs have no gradient
 	Saved   int   // floats that Forward leaves for Backward
 	Scratch int   // floats of workspace for either
+
+	// Work, if set, is about how many multiply-adds Forward takes, and promises that both functions
+	// do only their Call's Part. Parts write to different elements, except of the gradients of the
+	// Summed inputs, of which each has its own copy, as it has of Scratch.
+	Work   int
+	Summed []int
+
+	// Forgets says what Backward does without, so that its memory can be used again while still in cache.
+	Forgets Forgetting
 
 	// Forward sets all of Out.
 	Forward func(c *Call)
@@ -27,8 +36,19 @@ type Op struct {
 	view bool // the output is the first input under another shape
 }
 
+// Forgetting says which of a Call's buffers are nil in Backward.
+type Forgetting int
+
+// An op that is linear forgets both.
+const (
+	Nothing Forgetting = iota
+	Output
+	InputsAndOutput
+)
+
 // A Call holds an Op's buffers. Out, Saved and Scratch start with arbitrary contents.
 type Call struct {
+	Part
 	In             [][]float32
 	Out            []float32
 	Saved, Scratch []float32

@@ -17,6 +17,8 @@ type Plan struct {
 	graph           *gorgonia.ExprGraph
 	weights         *Weights
 	share           float32 // of a batch, which scales the loss
+	crew            crew    // runs the parts of a step
+	eager           bool    // to split even the smallest ops
 	parameters      []parameter
 	inputs, outputs []Port
 	loss            Port
@@ -31,10 +33,15 @@ var errCollision = errors.New("two of the graph's nodes were merged by a hash co
 // Compile calls build, differentiates the graph and plans it. It returns what build returned,
 // which is typically a struct of ports. It may call build more than once.
 func Compile[P any](weights *Weights, build func(s Scope) P) (*Plan, P, error) {
-	return compileShare(weights, 1, build)
+	return compile(Plan{weights: weights, share: 1}, build)
 }
 
-func compileShare[P any](weights *Weights, share float32, build func(s Scope) P) (plan *Plan, ports P, err error) {
+// CompileInParts is Compile for tests: each op that can run in parts runs in so many, however small it is.
+func CompileInParts[P any](weights *Weights, parts int, build func(s Scope) P) (*Plan, P, error) {
+	return compile(Plan{weights: weights, share: 1, crew: newCrew(parts), eager: true}, build)
+}
+
+func compile[P any](blank Plan, build func(s Scope) P) (plan *Plan, ports P, err error) {
 	building.Lock()
 	defer building.Unlock()
 	defer func() {
@@ -48,7 +55,8 @@ func compileShare[P any](weights *Weights, share float32, build func(s Scope) P)
 	}()
 	// Another attempt has other op ids, and so other hashes.
 	for range 5 {
-		plan = &Plan{graph: gorgonia.NewGraph(), weights: weights, share: share}
+		plan = new(blank)
+		plan.graph = gorgonia.NewGraph()
 		ports = build(Scope{plan: plan, pace: 1})
 		plan.refuseFaultyOps()
 		plan.differentiate()
@@ -101,21 +109,17 @@ func (p *Plan) children(n Node) []Node {
 
 // Run computes the outputs and, if there is a loss, the gradients. It allocates only in stock ops.
 func (p *Plan) Run() {
-	runSteps(p.prelude)
-	runSteps(p.steps)
+	p.run(p.prelude)
+	p.run(p.steps)
 }
 
 // Rerun is Run for when the weights and the steady ports are as they were at the last Run.
 // It skips whatever depends on those alone.
-func (p *Plan) Rerun() { runSteps(p.steps) }
+func (p *Plan) Rerun() { p.run(p.steps) }
 
-func runSteps(steps []step) {
-	for i := range steps {
-		s := &steps[i]
-		for _, sum := range s.cleared {
-			clear(sum)
-		}
-		s.run(&s.call)
+func (p *Plan) run(steps []step) {
+	for _, s := range steps {
+		p.crew[:s.parts-1].run(s.run)
 	}
 }
 

@@ -5,15 +5,12 @@ import (
 	"slices"
 
 	"gorgonia.org/gorgonia"
-
-	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
-// A step is one call of a plan.
+// A step is one call of a plan, in parts that run at once.
 type step struct {
-	cleared [][]float32 // sums that this step is the first to add to
-	run     func(*Call)
-	call    Call
+	parts int
+	run   func(part int)
 }
 
 // A value is a node that the outputs need.
@@ -84,8 +81,9 @@ func (p *Plan) schedule() error {
 			drafts = append(drafts, draft{run: copyInput, in: []*buffer{b}, out: &buffer{data: out.Data}})
 		}
 	}
-	steps := place(slices.Concat(prelude, drafts))
-	p.prelude, p.steps = steps[:len(prelude)], steps[len(prelude):]
+	once, always := p.divide(prelude), p.divide(drafts)
+	steps := place(slices.Concat(once, always))
+	p.prelude, p.steps = steps[:len(once)], steps[len(once):]
 	return nil
 }
 
@@ -144,14 +142,21 @@ func (v *value) drafts() []draft {
 			return nil
 		}
 		v.saved.size = op.Saved
-		return []draft{{run: op.Forward, in: in, out: v.buffer(), saved: &v.saved, scratch: &buffer{size: op.Scratch}}}
+		return []draft{{run: op.Forward, in: in, out: v.buffer(), saved: &v.saved, room: op.Scratch, work: op.Work}}
 	case *backwardOp:
 		n := len(in) - 2
 		v.picks = make([]*buffer, n) // filled in by the picks, which come later
-		return []draft{{
+		d := draft{
 			run: op.of.Backward, in: in[:n], out: in[n], dOut: in[n+1], dIn: v.picks,
-			saved: &v.operands[n].saved, scratch: &buffer{size: op.of.Scratch},
-		}}
+			saved: &v.operands[n].saved, room: op.of.Scratch, work: op.of.Work, summed: op.of.Summed,
+		}
+		if op.of.Forgets >= Output {
+			d.out = nil
+		}
+		if op.of.Forgets == InputsAndOutput {
+			clear(d.in)
+		}
+		return []draft{d}
 	case *pickOp:
 		v.operands[0].picks[op.input] = v.buffer()
 		return nil
@@ -164,7 +169,7 @@ func (v *value) drafts() []draft {
 		var drafts []draft
 		for _, term := range in {
 			if term != v.buffer() {
-				drafts = append(drafts, draft{run: addGradient, dOut: term, dIn: []*buffer{v.buffer()}})
+				drafts = append(drafts, addition(v.buffer(), term))
 			}
 		}
 		return drafts
@@ -174,8 +179,7 @@ func (v *value) drafts() []draft {
 	return nil
 }
 
-func copyInput(c *Call)   { copy(c.Out, c.In[0]) }
-func addGradient(c *Call) { kernels.Add(c.DIn[0], c.DIn[0], c.DOut) }
+func copyInput(c *Call) { copy(c.Out, c.In[0]) }
 
 // runStock calls a stock op on copies of its inputs, since some work in place.
 func (v *value) runStock(c *Call) {

@@ -4,7 +4,7 @@ package graphs
 type Team[P any] struct {
 	plans []*Plan
 	ports []P
-	crew  *crew
+	crew  crew
 }
 
 // NewTeam compiles a plan for each worker.

@@ -7,19 +7,21 @@ import (
 	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
-// A Share is the part of a batch that one worker takes: Count samples from First on.
+// A Share is the part of a batch that one plan takes: Count samples from First on.
 type Share struct{ First, Count int }
 
-// A Trainer takes optimiser steps on a batch that is split among workers. Gradients are added in
-// a fixed order, so the same data and the same number of workers give the same bits.
+// A Trainer takes optimiser steps on a batch that is split among workers. Where there are more
+// workers than samples, several share each op of a sample. Gradients are added in a fixed order, so
+// the same data and the same number of workers give the same bits.
 type Trainer[P any] struct {
 	Shares []Share
-	Ports  []P // each worker's; after a step they hold its outputs and its variables' gradients
+	Ports  []P // each share's; after a step they hold its outputs and its variables' gradients
 
 	plans     []*Plan
 	optimiser *Optimiser
 	pieces    []piece
-	crew      *crew
+	everyone  crew
+	leaders   crew // the workers that run a plan each
 
 	// The current step. The jobs are made once, since a method value allocates.
 	fill                 func(Share, P)
@@ -30,7 +32,7 @@ type Trainer[P any] struct {
 // A piece is a stretch of one weight, small enough to spread the optimiser's work evenly.
 type piece struct {
 	weight, first, second []float32
-	grads                 [][]float32 // each worker's
+	grads                 [][]float32 // each plan's
 	square                []float32   // the summed gradient's, one float
 	pace                  float32
 	decays                bool
@@ -39,16 +41,21 @@ type piece struct {
 
 const pieceSize = 8192
 
-// NewTrainer compiles a plan for each worker. Build must Minimise the mean loss over its share.
+// NewTrainer compiles a plan for each share. Build must Minimise the mean loss over its share.
 // Several trainers, for different shapes or phases, may use one optimiser.
 func NewTrainer[P any](o *Optimiser, batch, workers int, build func(s Scope, share Share) P) (*Trainer[P], error) {
-	workers = min(workers, batch)
-	t := &Trainer[P]{optimiser: o, crew: newCrew(workers)}
+	t := &Trainer[P]{optimiser: o, everyone: newCrew(workers)}
 	t.run, t.reduce, t.descend = t.runShare, t.reducePieces, t.updatePieces
-	for worker := range workers {
-		first := worker * batch / workers
-		share := Share{first, (worker+1)*batch/workers - first}
-		plan, ports, err := compileShare(o.weights, float32(share.Count)/float32(batch), func(s Scope) P { return build(s, share) })
+	shares := min(workers, batch)
+	for i := range shares {
+		first, last := Part{i, shares - 1}.Span(batch)
+		leader, next := Part{i, shares - 1}.Span(workers) // worker n is everyone[n-1]
+		if leader > 0 {
+			t.leaders = append(t.leaders, t.everyone[leader-1])
+		}
+		share := Share{first, last - first}
+		blank := Plan{weights: o.weights, share: float32(share.Count) / float32(batch), crew: t.everyone[leader : next-1]}
+		plan, ports, err := compile(blank, func(s Scope) P { return build(s, share) })
 		if err != nil {
 			return nil, err
 		}
@@ -83,15 +90,15 @@ func (t *Trainer[P]) cut(p parameter) {
 	}
 }
 
-// Plans returns each worker's plan.
+// Plans returns each share's plan.
 func (t *Trainer[P]) Plans() []*Plan { return slices.Clone(t.plans) }
 
-// Gradient calls fill on each worker's goroutine, runs the plans, and adds the weights' gradients
+// Gradient calls fill on each share's goroutine, runs the plans, and adds the weights' gradients
 // into the first plan's. It returns the batch's mean loss and the length of that gradient.
 func (t *Trainer[P]) Gradient(fill func(share Share, ports P)) (loss, norm float64) {
 	t.fill = fill
-	t.crew.run(t.run)
-	t.crew.run(t.reduce)
+	t.leaders.run(t.run)
+	t.everyone.run(t.reduce)
 	for _, plan := range t.plans {
 		loss += plan.Loss()
 	}
@@ -109,13 +116,13 @@ func (t *Trainer[P]) Step(rate float64, fill func(share Share, ports P)) float64
 		return math.NaN()
 	}
 	t.update = t.optimiser.next(rate, norm)
-	t.crew.run(t.descend)
+	t.everyone.run(t.descend)
 	return loss
 }
 
-// Each calls do on each worker's goroutine, such as to apply a step's gradients to a Table.
+// Each calls do on each share's goroutine, such as to apply a step's gradients to a Table.
 func (t *Trainer[P]) Each(do func(share Share, ports P)) {
-	t.crew.run(func(worker int) { do(t.Shares[worker], t.Ports[worker]) })
+	t.leaders.run(func(worker int) { do(t.Shares[worker], t.Ports[worker]) })
 }
 
 func (t *Trainer[P]) runShare(worker int) {
@@ -124,7 +131,7 @@ func (t *Trainer[P]) runShare(worker int) {
 }
 
 func (t *Trainer[P]) reducePieces(worker int) {
-	for i := worker; i < len(t.pieces); i += len(t.plans) {
+	for i := worker; i < len(t.pieces); i += 1 + len(t.everyone) {
 		p := &t.pieces[i]
 		for _, grad := range p.grads[1:] {
 			kernels.Add(p.grads[0], p.grads[0], grad)
@@ -135,7 +142,7 @@ func (t *Trainer[P]) reducePieces(worker int) {
 }
 
 func (t *Trainer[P]) updatePieces(worker int) {
-	for i := worker; i < len(t.pieces); i += len(t.plans) {
+	for i := worker; i < len(t.pieces); i += 1 + len(t.everyone) {
 		p, update := &t.pieces[i], t.update
 		update.Rate *= p.pace
 		if !p.decays {

@@ -51,7 +51,11 @@ func winograd(x, kernel, bias graphs.Node, windows Windows, parts int) graphs.No
 		spreads = append(spreads, stage.kernel)
 	}
 	kernel = separable(graphs.Reshape(kernel, kernelShape...), 0, spreads...)
-	op := graphs.Op{Name: "convolution", Shape: shape, Scratch: v.scratch() + graphs.Size(graphs.Shape(kernel)), Forward: v.forward, Backward: v.backward}
+	size := graphs.Size(graphs.Shape(kernel))
+	op := graphs.Op{
+		Name: "convolution", Shape: shape, Scratch: v.scratch() + size, Forward: v.forward, Backward: v.backward,
+		Work: v.samples * len(input.tiles) * size, Summed: []int{0, 1, 2}, Forgets: graphs.Output, // blocks of the input overlap
+	}
 	if bias == nil {
 		return graphs.Apply(op, x, kernel)
 	}
@@ -116,7 +120,7 @@ func (v *convolution) part(y []float32, part int) kernels.Matrix {
 }
 
 func (v *convolution) forward(c *graphs.Call) {
-	for job := range v.samples * len(v.blocks) {
+	for job := range c.Each(v.samples * len(v.blocks)) {
 		sample, b := job/len(v.blocks), &v.blocks[job%len(v.blocks)]
 		x, scratch := b.input.gather(c.Scratch, share(c.In[0], sample, v.samples))
 		y := scratch[:b.output.size]
@@ -154,7 +158,7 @@ func (v *convolution) backward(c *graphs.Call) {
 			kernels.Copy(kernels.Mat(transposed[at:], v.out, v.in), kernels.Mat(c.In[1][at:], v.in, v.out).T())
 		}
 	}
-	for job := range v.samples * len(v.blocks) {
+	for job := range c.Each(v.samples * len(v.blocks)) {
 		sample, b := job/len(v.blocks), &v.blocks[job%len(v.blocks)]
 		x, scratch := b.input.gather(c.Scratch, share(c.In[0], sample, v.samples))
 		dy, scratch := b.output.gather(scratch, share(c.DOut, sample, v.samples))

@@ -52,7 +52,13 @@ func Affine(x, weight, bias graphs.Node, f kernels.Activation) graphs.Node {
 	graphs.Require(graphs.Dim(x, -1) == in, "a dense layer of %d inputs cannot take the shape %v", in, shape)
 	a := affine{rows: graphs.Size(shape) / in, in: in, out: out, activation: f}
 	shape[len(shape)-1] = out
-	op := graphs.Op{Name: "dense", Shape: shape, Forward: a.forward, Backward: a.backward}
+	op := graphs.Op{
+		Name: "dense", Shape: shape, Forward: a.forward, Backward: a.backward,
+		Work: max(a.rows, 8) * in * out, Summed: []int{1, 2}, Forgets: graphs.Output, // few rows take as long as reading the weight
+	}
+	if a.byColumn = 4*a.rows <= out; a.byColumn {
+		op.Summed = []int{0}
+	}
 	if f != nil {
 		op.Saved = a.rows * out
 	}
@@ -66,39 +72,76 @@ func Affine(x, weight, bias graphs.Node, f kernels.Activation) graphs.Node {
 type affine struct {
 	rows, in, out int
 	activation    kernels.Activation
+	byColumn      bool // parts cut the weight, which is much the larger factor, and not the rows
 }
 
 // affineRows is how many rows go through the product and the activation while still in cache.
 const affineRows = 192
 
+// An affinePart views one part's share of arrays in the shapes of the op's.
+type affinePart struct {
+	affine
+	byRow, byCol graphs.Part
+}
+
+func (a affine) part(c *graphs.Call) affinePart {
+	if a.byColumn {
+		return affinePart{affine: a, byCol: c.Part}
+	}
+	return affinePart{affine: a, byRow: c.Part}
+}
+
+func (p *affinePart) input(data []float32) kernels.Matrix {
+	return p.byRow.Rows(kernels.Mat(data, p.rows, p.in))
+}
+
+func (p *affinePart) weight(data []float32) kernels.Matrix {
+	return p.byCol.Cols(kernels.Mat(data, p.in, p.out))
+}
+
+func (p *affinePart) bias(data []float32) kernels.Matrix {
+	return p.byCol.Cols(kernels.Mat(data, 1, p.out))
+}
+
+func (p *affinePart) output(data []float32) kernels.Matrix {
+	return p.byRow.Rows(p.byCol.Cols(kernels.Mat(data, p.rows, p.out)))
+}
+
 func (a affine) forward(c *graphs.Call) {
+	p := a.part(c)
+	x, weight, out, slope := p.input(c.In[0]), p.weight(c.In[1]), p.output(c.Out), p.output(c.Saved)
 	var bias []float32
 	if len(c.In) > 2 {
-		bias = c.In[2]
+		bias = p.bias(c.In[2]).Data
 	}
-	for first := 0; first < a.rows; first += affineRows {
-		rows := min(affineRows, a.rows-first)
-		y := c.Out[first*a.out:][:rows*a.out]
-		kernels.GemmBias(kernels.Mat(y, rows, a.out), kernels.Mat(c.In[0][first*a.in:], rows, a.in), kernels.Mat(c.In[1], a.in, a.out), bias)
+	for first := 0; first < out.Rows && out.Cols > 0; first += affineRows {
+		y := out.Block(first, 0, min(affineRows, out.Rows-first), out.Cols)
+		kernels.GemmBias(y, x.Block(first, 0, y.Rows, a.in), weight, bias)
 		if a.activation != nil {
-			a.activation(y, c.Saved[first*a.out:], y)
+			for at, run := range y.Runs() {
+				a.activation(run, slope.Data[first*a.out+at:], run)
+			}
 		}
 	}
 }
 
 func (a affine) backward(c *graphs.Call) {
-	grad := kernels.Mat(c.DOut, a.rows, a.out)
+	p := a.part(c)
+	grad := p.output(c.DOut)
 	if a.activation != nil {
-		kernels.Mul(c.Saved, c.Saved, c.DOut)
-		grad.Data = c.Saved
+		slope := p.output(c.Saved)
+		for at, run := range slope.Runs() {
+			kernels.Mul(run, run, grad.Data[at:])
+		}
+		grad = slope
 	}
 	if c.DIn[0] != nil {
-		kernels.GemmAdd(kernels.Mat(c.DIn[0], a.rows, a.in), grad, kernels.Mat(c.In[1], a.in, a.out).T())
+		kernels.GemmAdd(p.input(c.DIn[0]), grad, p.weight(c.In[1]).T())
 	}
 	if c.DIn[1] != nil {
-		kernels.GemmAdd(kernels.Mat(c.DIn[1], a.in, a.out), kernels.Mat(c.In[0], a.rows, a.in).T(), grad)
+		kernels.GemmAdd(p.weight(c.DIn[1]), p.input(c.In[0]).T(), grad)
 	}
 	if len(c.DIn) > 2 && c.DIn[2] != nil {
-		kernels.GemmAdd(kernels.Mat(c.DIn[2], 1, a.out), kernels.Ones(1, a.rows), grad)
+		kernels.GemmAdd(p.bias(c.DIn[2]), kernels.Ones(1, grad.Rows), grad)
 	}
 }

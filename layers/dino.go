@@ -61,26 +61,29 @@ func linearInit(inputs int) graphs.Init { return graphs.Uniform(1 / math.Sqrt(fl
 // Swish is the activation of DINo's ODE, x·sigmoid(x·softplus(β))/1.1, with one trained β.
 func Swish(s graphs.Scope, x graphs.Node) graphs.Node {
 	const damping = 1.1
+	size := graphs.Size(graphs.Shape(x))
 	sharpness := func(c *graphs.Call) (softplus, slope float32) {
 		e := math.Exp(float64(c.In[1][0]))
 		return float32(math.Log1p(e)), float32(e / (1 + e))
 	}
 	return graphs.Apply(graphs.Op{
-		Name: "swish", Shape: graphs.Shape(x), Saved: graphs.Size(graphs.Shape(x)), Scratch: 2,
+		Name: "swish", Shape: graphs.Shape(x), Saved: size, Scratch: 2, Work: graphs.ElementWork * size, Summed: []int{1},
 		Forward: func(c *graphs.Call) {
 			k, _ := sharpness(c)
-			kernels.Scale(c.Out, c.In[0], k)
-			kernels.SiLU(c.Out, c.Saved, c.Out)
-			kernels.Scale(c.Out, c.Out, 1/(damping*k))
+			out := c.Of(c.Out)
+			kernels.Scale(out, c.Of(c.In[0]), k)
+			kernels.SiLU(out, c.Of(c.Saved), out)
+			kernels.Scale(out, out, 1/(damping*k))
 		},
 		Backward: func(c *graphs.Call) {
-			kernels.Mul(c.Saved, c.Saved, c.DOut)
-			kernels.ScaleAdd(c.DIn[0], c.Saved, 1/damping)
+			grad := c.Of(c.Saved)
+			kernels.Mul(grad, grad, c.Of(c.DOut))
+			kernels.ScaleAdd(c.Of(c.DIn[0]), grad, 1/damping)
 			if c.DIn[1] != nil {
 				k, slope := sharpness(c)
 				clear(c.Scratch)
-				kernels.DotAdd(c.Scratch, c.Saved, c.In[0])
-				kernels.DotAdd(c.Scratch[1:], c.DOut, c.Out)
+				kernels.DotAdd(c.Scratch, grad, c.Of(c.In[0]))
+				kernels.DotAdd(c.Scratch[1:], c.Of(c.DOut), c.Of(c.Out))
 				c.DIn[1][0] += (c.Scratch[0]/damping - c.Scratch[1]) / k * slope
 			}
 		},

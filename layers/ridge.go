@@ -48,33 +48,47 @@ func (r Ridge) refine(x, missed graphs.Node) graphs.Node {
 func factorise(m, penalty graphs.Node) graphs.Node {
 	groups, n, depth := graphs.Dim(m, 0), graphs.Dim(m, 1), graphs.Dim(m, 2)
 	graphs.Require(graphs.Size(graphs.Shape(penalty)) == groups, "%d groups cannot take the penalties %v", groups, graphs.Shape(penalty))
-	return graphs.Apply(graphs.Op{
-		Name: "cholesky", Shape: []int{groups, n, n}, Data: 2, Scratch: kernels.CholeskyScratch(n),
+	gram := graphs.Apply(graphs.Op{
+		Name: "gram", Shape: []int{groups, n, n}, Data: 1, Work: groups * n * n * depth / 2,
 		Forward: func(c *graphs.Call) {
-			for g, penalty := range c.In[1] {
-				kernels.Cholesky(kernels.Mat(c.Out[g*n*n:], n, n), kernels.Mat(c.In[0][g*n*depth:], n, depth), penalty, c.Scratch)
+			outer, inner := c.Nest(groups)
+			for g := range outer.Each(groups) {
+				for band := range inner.Each(kernels.GramBands(n)) {
+					kernels.Gram(kernels.Mat(c.Out[g*n*n:], n, n), kernels.Mat(c.In[0][g*n*depth:], n, depth), band)
+				}
 			}
 		},
-	}, m, penalty)
+	}, m)
+	return graphs.Apply(graphs.Op{
+		Name: "cholesky", Shape: []int{groups, n, n}, Data: 2, Scratch: kernels.CholeskyScratch(n), Work: (groups - 1) * n * n * n,
+		Forward: func(c *graphs.Call) {
+			for g := range c.Each(groups) {
+				kernels.Cholesky(kernels.Mat(c.Out[g*n*n:], n, n), kernels.Mat(c.In[0][g*n*n:], n, n), c.In[1][g], c.Scratch)
+			}
+		},
+	}, gram, penalty)
 }
 
 // substitute divides the rows of b [groups, rows, n] by the factored matrix. It is its own adjoint.
 func substitute(b, factor graphs.Node) graphs.Node {
 	groups, rows, n := graphs.Dim(b, 0), graphs.Dim(b, 1), graphs.Dim(b, 2)
 	graphs.Require(groups == graphs.Dim(factor, 0) && n == graphs.Dim(factor, 1), "the values %v do not suit the basis", graphs.Shape(b))
-	size := groups * rows * n
-	divide := func(dst, src, factor, scratch []float32) {
-		copy(dst, src)
-		for g := range groups {
-			kernels.CholeskySolve(kernels.Mat(dst[g*rows*n:], rows, n), kernels.Mat(factor[g*n*n:], n, n), scratch)
+	// divide solves for the call's part of src in its scratch, and passes that and dst's part to store.
+	divide := func(c *graphs.Call, dst, src []float32, store func(dst, solved []float32)) {
+		outer, inner := c.Nest(groups)
+		first, last := inner.Span(rows)
+		solved := c.Scratch[:(last-first)*n]
+		for g := range outer.Each(groups) {
+			copy(solved, src[(g*rows+first)*n:])
+			kernels.CholeskySolve(kernels.Mat(solved, last-first, n), kernels.Mat(c.In[1][g*n*n:], n, n), c.Scratch[rows*n:])
+			store(dst[(g*rows+first)*n:][:len(solved)], solved)
 		}
 	}
 	return graphs.Apply(graphs.Op{
-		Name: "solve", Shape: graphs.Shape(b), Data: 1, Scratch: size + kernels.CholeskyScratch(rows),
-		Forward: func(c *graphs.Call) { divide(c.Out, c.In[0], c.In[1], c.Scratch) },
+		Name: "solve", Shape: graphs.Shape(b), Data: 1, Scratch: rows*n + kernels.CholeskyScratch(rows), Work: groups * rows * n * n, Forgets: graphs.Output,
+		Forward: func(c *graphs.Call) { divide(c, c.Out, c.In[0], func(dst, solved []float32) { copy(dst, solved) }) },
 		Backward: func(c *graphs.Call) {
-			divide(c.Scratch[:size], c.DOut, c.In[1], c.Scratch[size:])
-			kernels.Add(c.DIn[0], c.DIn[0], c.Scratch)
+			divide(c, c.DIn[0], c.DOut, func(dst, solved []float32) { kernels.Add(dst, dst, solved) })
 		},
 	}, b, factor)
 }

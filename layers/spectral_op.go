@@ -46,6 +46,7 @@ func (sp Spectrum) multiply(x, weight graphs.Node, axes []frequencies) graphs.No
 	rows := p.components << len(axes)
 	return graphs.Apply(graphs.Op{
 		Name: "mode product", Shape: shape, Forward: p.forward, Backward: p.backward,
+		Work: graphs.ElementWork * graphs.Size(graphs.Shape(weight)), Forgets: graphs.Output,
 		Scratch: p.batch * ((2*rows+sp.Parts)*p.in + (rows+sp.Parts+sp.Parts*sp.Parts)*p.width),
 	}, x, weight)
 }
@@ -119,7 +120,7 @@ func (p *modeProduct) weight(all []float32, m mode, part int) kernels.Matrix {
 func (p *modeProduct) forward(c *graphs.Call) {
 	s, parts := p.cut(c.Scratch), p.product.Rows
 	rows := kernels.Mat(s.mode.Data, parts*p.batch, p.in)
-	for i := range p.orbits {
+	for i := range c.Each(len(p.orbits)) {
 		o := &p.orbits[i]
 		o.input.Gather(s.x.Data, c.In[0])
 		clear(s.y.Data)
@@ -141,7 +142,7 @@ func (p *modeProduct) backward(c *graphs.Call) {
 	grad := func(part int) kernels.Matrix {
 		return kernels.Mat(share(s.terms.Data, part, parts), rows.Rows, p.width)
 	}
-	for i := range p.orbits {
+	for i := range c.Each(len(p.orbits)) {
 		o := &p.orbits[i]
 		o.input.Gather(s.x.Data, c.In[0])
 		o.output.Gather(s.y.Data, c.DOut)

@@ -21,8 +21,9 @@ func EquivariantActivation(x graphs.Node, f kernels.Activation) graphs.Node {
 	points, wide := graphs.Size(graphs.Shape(x))/size, probes*channels
 	return graphs.Apply(graphs.Op{
 		Name: "equivariant activation", Shape: graphs.Shape(x), Saved: points * wide, Scratch: wide + size,
+		Work: graphs.ElementWork * points * wide, Forgets: graphs.InputsAndOutput,
 		Forward: func(c *graphs.Call) {
-			for p := range points {
+			for p := range c.Each(points) {
 				kernels.Mix(c.Scratch, there, c.In[0][p*size:], channels)
 				f(c.Scratch[:wide], c.Saved[p*wide:], c.Scratch)
 				kernels.Mix(c.Out[p*size:], back, c.Scratch, channels)
@@ -30,7 +31,7 @@ func EquivariantActivation(x graphs.Node, f kernels.Activation) graphs.Node {
 		},
 		Backward: func(c *graphs.Call) {
 			grad, dx := c.Scratch[:wide], c.Scratch[wide:]
-			for p := range points {
+			for p := range c.Each(points) {
 				kernels.Mix(grad, back.T(), c.DOut[p*size:], channels)
 				kernels.Mul(grad, grad, c.Saved[p*wide:])
 				kernels.Mix(dx, there.T(), grad, channels)

@@ -83,7 +83,7 @@ func NewDINo(c DINoSettings, task Task) (*DINo, error) {
 	}
 	m.latentODE = latentODE{
 		space: newSpace(task, false), Integration: c.Integration, shape: []int{c.Code},
-		field: func(s graphs.Scope, context graphs.Node) layers.Field {
+		field: func(s graphs.Scope, _, context graphs.Node) layers.Field {
 			const gain = 0.577 // weights start uniform on ±1/√inputs
 			return func(codes graphs.Node) graphs.Node {
 				h := layers.WithContext(codes, context)
@@ -181,7 +181,7 @@ func (m *DINo) objective(s graphs.Scope, batch int, shared bool) dinoPorts {
 	field := m.decode(s.Pace(float32(c.DecoderRate/c.Rate)), graphs.Reshape(p.codes.Node, -1, c.Code), p.points.Node)
 	terms := []graphs.Term{{Factor: 1, Node: p.loss(field)}, {Factor: float32(c.Pull), Node: graphs.MeanSquare(p.codes.Node)}}
 
-	f, stored := m.field(s, p.context.Node), graphs.Detach(p.codes.Node)
+	f, stored := m.field(s, nil, p.context.Node), graphs.Detach(p.codes.Node)
 	at := func(x graphs.Node, k int) graphs.Node { return graphs.Reshape(graphs.Slice(x, 1, k, k+1), batch, -1) }
 	state := at(stored, 0)
 	for k := 1; k < m.Frames; k++ {

@@ -108,7 +108,10 @@ func NewENF(c ENFSettings, task Task) (*ENF, error) {
 	ode := equivariant.EGNN{Group: g, Hidden: c.ODEHidden, Layers: c.ODELayers, Still: !c.Moving}
 	m := &ENF{settings: c, fitters: teams[int, fitter]{}, latentODE: latentODE{
 		space: sp, Integration: c.Integration, shape: []int{c.Latents, g.PoseSize() + c.Width},
-		field: func(s graphs.Scope, context graphs.Node) layers.Field {
+		field: func(s graphs.Scope, start, context graphs.Node) layers.Field {
+			if ode.Still {
+				return ode.FieldNear(s.In("ode"), start, context)
+			}
 			return ode.Field(s.In("ode"), context)
 		},
 		decode: func(s graphs.Scope, states, points graphs.Node) graphs.Node {

@@ -39,7 +39,7 @@ type stepper struct {
 
 func (m *latentODE) newStepper(s graphs.Scope, batch int) stepper {
 	p := stepper{states: s.Input(m.batchOf(batch)...), spans: s.Input(batch), context: m.newContext(s, batch)}
-	p.next = s.Output(m.advance(m.field(s, p.context.Node), p.states.Node, p.spans.Node, 1))
+	p.next = s.Output(m.advance(m.field(s, p.states.Node, p.context.Node), p.states.Node, p.spans.Node, 1))
 	return p
 }
 

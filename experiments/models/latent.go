@@ -26,8 +26,8 @@ type latentODE struct {
 	weights *graphs.Weights
 	shape   []int // of one state
 
-	// field returns the ODE on states [batch, shape...], for parameters [batch, parameter] or nil.
-	field func(s graphs.Scope, context graphs.Node) layers.Field
+	// field returns the ODE for a rollout from states [batch, shape...], with parameters [batch, parameter] or nil.
+	field func(s graphs.Scope, start, context graphs.Node) layers.Field
 	// decode takes states [count, shape...] and points [group, axis, point] to [count, channel, point].
 	decode func(s graphs.Scope, states, points graphs.Node) graphs.Node
 	// poses returns a state's poses. It is nil for a model without any.
@@ -64,7 +64,7 @@ func (m *latentODE) advance(f layers.Field, states, spans graphs.Node, steps int
 func (m *latentODE) rollout(s graphs.Scope, start graphs.Node, x sample) graphs.Node {
 	states := []graphs.Node{start}
 	if x.frames > 1 {
-		f := m.field(s, x.context.Node)
+		f := m.field(s, start, x.context.Node)
 		for k := 1; k < x.frames; k++ {
 			states = append(states, m.advance(f, states[k-1], graphs.Slice(x.spans.Node, 1, k, k+1), m.Substeps))
 		}

@@ -119,7 +119,7 @@ func NewPlus(c PlusSettings, task Task) (*Plus, error) {
 	drawn := sp.drawPoses(g, m.anchors, g.PoseSize())
 	m.latentODE = latentODE{
 		space: sp, Integration: c.Integration, shape: []int{c.Latents, task.History * task.Layout.Channels() * c.Width},
-		field: func(s graphs.Scope, context graphs.Node) layers.Field {
+		field: func(s graphs.Scope, _, context graphs.Node) layers.Field {
 			return m.network(s.In("ode"), c.ODELayers, context)
 		},
 		decode: m.decodeField,

@@ -33,68 +33,90 @@ type Values struct {
 func (v Values) Weight(name string) []float64 { return v.weights[name] }
 
 // Check compares the graph's output with the oracle's, and the gradient of every input and weight
-// with finite differences of the oracle. It does so on the executor, twice, and on TapeMachine.
+// with finite differences of the oracle. It does so on the executor, twice, then with each op in three
+// parts, and on TapeMachine.
 func Check(t *testing.T, c Case) {
 	t.Helper()
-	random, weights := graphs.Random(1, t.Name(), 0), graphs.NewWeights(1)
-	var (
-		inputs         []graphs.Port
-		output, probes []float32
-	)
-	plan, _, err := graphs.Compile(weights, func(s graphs.Scope) struct{} {
+	weights := graphs.NewWeights(1)
+	whole, inParts := c.compile(t, weights, 1), c.compile(t, weights, 3)
+	Shake(weights, 0.1)
+	v := Values{weights: map[string][]float64{}}
+	var arrays []array
+	for i, in := range whole.inputs {
+		v.In = append(v.In, Widen(in.Data))
+		arrays = append(arrays, array{name: fmt.Sprint("input ", i), values: v.In[i]})
+	}
+	for _, w := range weights.Tensors() {
+		v.weights[w.Name] = Widen(w.Data)
+		arrays = append(arrays, array{name: w.Name, values: v.weights[w.Name]})
+	}
+	for i := range arrays {
+		arrays[i].differentiate(func() float64 { return floats.Dot(c.Oracle(v), Widen(whole.probes)) })
+	}
+
+	want, tolerance := c.Oracle(v), cmp.Or(c.Tolerance, 2e-5)
+	compare := func(machine string, p probed) {
+		t.Helper()
+		Close(t, machine+": output", Widen(p.output), want, tolerance)
+		for i, a := range arrays {
+			Close(t, machine+": gradient of "+a.name, a.sample(p.grads[i]), a.want, tolerance)
+		}
+		clear(p.output)
+	}
+	for _, again := range []string{"", " again"} {
+		whole.Run()
+		compare("executor"+again, whole)
+		inParts.Run()
+		compare("in parts"+again, inParts)
+	}
+	if err := whole.RunTape(); err != nil {
+		t.Fatal(err)
+	}
+	compare("tape", whole)
+}
+
+// A probed is a Case's plan, whose loss is the dot product of the output with random probes.
+type probed struct {
+	*graphs.Plan
+	inputs         []graphs.Port
+	output, probes []float32
+	grads          [][]float32 // of the inputs, then of the weights
+}
+
+func (c Case) compile(t *testing.T, weights *graphs.Weights, parts int) probed {
+	t.Helper()
+	plan, p, err := graphs.CompileInParts(weights, parts, func(s graphs.Scope) (p probed) {
 		var nodes []graphs.Node
-		inputs = nil
 		for _, shape := range c.Inputs {
-			inputs = append(inputs, s.Variable(shape...))
-			nodes = append(nodes, inputs[len(inputs)-1].Node)
+			in := s.Variable(shape...)
+			p.inputs, nodes = append(p.inputs, in), append(nodes, in.Node)
 		}
 		y := c.Build(s, nodes)
 		probe := s.Input(graphs.Shape(y)...)
-		output, probes = s.Output(y), probe.Data
+		p.output, p.probes = s.Output(y), probe.Data
 		s.Minimise(graphs.Sum(graphs.Reshape(graphs.Mul(y, probe.Node), -1), 0))
-		return struct{}{}
+		return p
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
-
-	graphs.Normal(1)(random, probes)
-	v := Values{weights: map[string][]float64{}}
-	var arrays []array
-	for i, in := range inputs {
+	p.Plan = plan
+	random := graphs.Random(1, t.Name(), 0)
+	graphs.Normal(1)(random, p.probes)
+	for _, in := range p.inputs {
 		graphs.Normal(cmp.Or(c.Spread, 1))(random, in.Data)
-		v.In = append(v.In, Widen(in.Data))
-		arrays = append(arrays, array{name: fmt.Sprint("input ", i), values: v.In[i], grad: in.Grad})
+		p.grads = append(p.grads, in.Grad)
 	}
-	Shake(weights, 0.1)
 	for _, w := range weights.Tensors() {
-		v.weights[w.Name] = Widen(w.Data)
-		arrays = append(arrays, array{name: w.Name, values: v.weights[w.Name], grad: plan.Grad(w)})
+		p.grads = append(p.grads, plan.Grad(w))
 	}
-	for i := range arrays {
-		arrays[i].differentiate(func() float64 { return floats.Dot(c.Oracle(v), Widen(probes)) })
-	}
-
-	want, tolerance := c.Oracle(v), cmp.Or(c.Tolerance, 2e-5)
-	for _, machine := range []string{"executor", "executor again", "tape"} {
-		clear(output)
-		if machine != "tape" {
-			plan.Run()
-		} else if err := plan.RunTape(); err != nil {
-			t.Fatal(err)
-		}
-		Close(t, machine+": output", Widen(output), want, tolerance)
-		for _, a := range arrays {
-			Close(t, machine+": gradient of "+a.name, a.sampledGrad(), a.want, tolerance)
-		}
-	}
+	return p
 }
 
 // An array is an input or a weight, with finite differences at some of its elements.
 type array struct {
 	name    string
 	values  []float64
-	grad    []float32
 	indices []int
 	want    []float64
 }
@@ -112,10 +134,10 @@ func (a *array) differentiate(loss func() float64) {
 	}
 }
 
-func (a *array) sampledGrad() []float64 {
+func (a *array) sample(grad []float32) []float64 {
 	got := make([]float64, len(a.indices))
 	for n, i := range a.indices {
-		got[n] = float64(a.grad[i])
+		got[n] = float64(grad[i])
 	}
 	return got
 }

@@ -8,31 +8,39 @@ const choleskyBlock = 24
 // CholeskyScratch returns the floats of scratch that Cholesky needs for n columns, and CholeskySolve for n rows.
 func CholeskyScratch(n int) int { return choleskyBlock * (n + 2*choleskyBlock) }
 
-// Cholesky factors m·mᵀ + penalty·I as UᵀU, with U upper triangular and penalty positive. It stores
-// U in the upper part of u, but with each diagonal block replaced by its inverse's transpose,
+// gramRows is the height of a strip of a Gram matrix: whole blocks, so that the strips cover those on the diagonal.
+const gramRows = 2 * choleskyBlock
+
+// GramBands returns the number of bands in a Gram matrix of n rows.
+func GramBands(n int) int { return (n + 2*gramRows - 1) / (2 * gramRows) }
+
+// Gram sets one band of the upper part of gram = m·mᵀ. A band is a long strip of rows and a short
+// one, so that all cost about the same.
+func Gram(gram, m Matrix, band int) {
+	const most = 1024 // of m's columns at a time
+	n := m.Rows
+	for _, i := range [2]int{band * gramRows, (2*GramBands(n) - 1 - band) * gramRows} {
+		for k, product := 0, Gemm; k < m.Cols && i < n; k, product = k+most, GemmAdd {
+			rows, depth := min(gramRows, n-i), min(most, m.Cols-k)
+			product(gram.Block(i, i, rows, n-i), m.Block(i, k, rows, depth), m.Block(i, k, n-i, depth).T())
+		}
+	}
+}
+
+// Cholesky factors a [Gram] matrix plus penalty·I as UᵀU, with U upper triangular and penalty positive.
+// It stores U in the upper part of u, but with each diagonal block replaced by its inverse's transpose,
 // so that CholeskySolve is all products. The part of u below those blocks is left as it was.
 //
-// If the penalty is so small beside m·mᵀ that float32 loses it, Cholesky raises it until it is not.
-func Cholesky(u, m Matrix, penalty float32, scratch []float32) {
-	for !factor(u, m, penalty, scratch) && penalty > 0 && penalty < math.MaxFloat32/8 {
+// If the penalty is so small beside the matrix that float32 loses it, Cholesky raises it until it is not.
+func Cholesky(u, gram Matrix, penalty float32, scratch []float32) {
+	for !factor(u, gram, penalty, scratch) && penalty > 0 && penalty < math.MaxFloat32/8 {
 		penalty *= 8
 	}
 }
 
 // factor reports whether rounding left every pivot near or above the penalty, as exact arithmetic would.
-func factor(u, m Matrix, penalty float32, scratch []float32) bool {
+func factor(u, gram Matrix, penalty float32, scratch []float32) bool {
 	n := u.Rows
-	const gramRows, gramDepth = 4 * choleskyBlock, 1024
-	for k := 0; k < m.Cols; k += gramDepth {
-		depth, product := min(gramDepth, m.Cols-k), GemmAdd
-		if k == 0 {
-			product = Gemm
-		}
-		for i := 0; i < n; i += gramRows {
-			rows := min(gramRows, n-i)
-			product(u.Block(i, i, rows, n-i), m.Block(i, k, rows, depth), m.Block(i, k, n-i, depth).T())
-		}
-	}
 	for i := 0; i < n; i += choleskyBlock {
 		// The panel is these rows of the matrix, less what earlier rows of U explain, then an identity.
 		size, width := min(choleskyBlock, n-i), n-i
@@ -43,7 +51,7 @@ func factor(u, m Matrix, penalty float32, scratch []float32) bool {
 		}
 		for r := range size {
 			row := panel.Row(r)
-			Sub(row[:width], rows.Row(r), row)
+			Sub(row[:width], gram.Row(i + r)[i:], row)
 			row[r], row[width+r] = row[r]+penalty, 1
 			for above := range r {
 				ScaleAdd(row, panel.Row(above), -panel.At(above, r))

@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"fmt"
+	"math/bits"
 	"sync"
 )
 
@@ -14,6 +15,7 @@ const (
 	blockDepth = 256 // of b's panel, which then stays in cache
 	blockRows  = 96  // of a, for each pass over b
 	blockCols  = 512
+	farRows    = 512 // floats apart, at which rows evict each other from the cache
 )
 
 var zeros [maxWidth]float32
@@ -40,10 +42,10 @@ func DotAdd(sum, a, b []float32) { GemmAdd(Mat(sum, 1, 1), Mat(a, 1, len(a)), Ma
 
 // gemm sets c = start + a·b. A start without Data is zero.
 func gemm(c, start, a, b *Matrix) {
-	if a.Rows != c.Rows || b.Cols != c.Cols || a.Cols != b.Rows || a.Cols < 1 {
+	if a.Rows != c.Rows || b.Cols != c.Cols || a.Cols != b.Rows || a.Cols < 1 && start != c {
 		panic(fmt.Sprintf("kernels: product of %dx%d and %dx%d into %dx%d", a.Rows, a.Cols, b.Rows, b.Cols, c.Rows, c.Cols))
 	}
-	if c.Rows == 0 || c.Cols == 0 {
+	if c.Rows == 0 || c.Cols == 0 || a.Cols == 0 {
 		return
 	}
 	_, _, _ = c.pointer(c.Rows-1, c.Cols-1), a.pointer(a.Rows-1, a.Cols-1), b.pointer(b.Rows-1, b.Cols-1)
@@ -55,6 +57,8 @@ func gemm(c, start, a, b *Matrix) {
 	// Packing a transposed b costs once for each of its elements, dot products once for each of c's.
 	transposed := !b.packedRows() && c.Rows <= min(2*a.Cols, 256)
 	switch {
+	case c.Cols <= active.width() && a.Cols <= blockDepth && c.ColStride == 1 && b.ColStride == 1 && c.Cols > 1 && b.RowStride < farRows:
+		tiles(c, start, a, &b.Data[0], b.RowStride, 0, c.Rows, 0, 0, c.Cols, a.Cols) // small products are many, and have no time for blocks
 	case active.tile == nil || !c.packedRows() && (start != c && start.Data != nil || !c.packedCols()):
 		gemmPortable(*c, *start, *a, *b)
 	case !c.packedRows():
@@ -108,11 +112,10 @@ func gemmDots(c, start, a, b *Matrix) {
 // adjacent, or lie so far apart that they would evict each other.
 func gemmBlocks(c, start, a, b *Matrix) {
 	var panel *[blockDepth * blockCols]float32
-	if !b.packedRows() || b.RowStride >= 512 && b.Rows > 16 && c.Rows >= 48 {
+	if !b.packedRows() || b.RowStride >= farRows && b.Rows > 16 && c.Rows >= 48 {
 		panel, _ = panels.Get().(*[blockDepth * blockCols]float32)
-		defer panels.Put(panel)
 	}
-	width := active.lanes * active.registers / 8
+	width := active.width()
 	for k := 0; k < a.Cols; k, start = k+blockDepth, c {
 		depth := min(blockDepth, a.Cols-k)
 		for first := 0; first < c.Cols; first += blockCols {
@@ -127,30 +130,38 @@ func gemmBlocks(c, start, a, b *Matrix) {
 						}
 						right, rightRow = &packed.Data[0], width
 					}
-					tiles(c, start, a, right, rightRow, i, j, k, cols, depth)
+					tiles(c, start, a, right, rightRow, i, min(i+blockRows, c.Rows), j, k, cols, depth)
 				}
 			}
 		}
 	}
+	if panel != nil {
+		panels.Put(panel)
+	}
 }
 
-// tiles computes up to blockRows rows of c from (i, j) on, one tile wide, from a's columns k on.
-func tiles(c, start, a *Matrix, b *float32, bRow, i, j, k, cols, depth int) {
-	vectors, lastLanes := 0, cols
-	for ; lastLanes > active.lanes; lastLanes -= active.lanes {
-		vectors++
-	}
-	for end := min(i+blockRows, c.Rows); i < end; {
+// width returns the floats in the widest tile's row, or 0 if s has no tiles.
+func (s *instructionSet) width() int { return s.lanes * s.registers / 8 }
+
+// tiles computes c from (i, j) down to the row before end, one tile wide, from a's columns k on.
+func tiles(c, start, a *Matrix, b *float32, bRow, i, end, j, k, cols, depth int) {
+	vectors := (cols - 1) >> bits.TrailingZeros(uint(active.lanes))
+	for i < end {
 		rows, blocks := tileRows, (end-i)/tileRows
-		if blocks == 0 {
-			rows, blocks = end-i, 1
+		switch rest := (end - i) % tileRows; {
+		case blocks == 0:
+			rows, blocks = rest, 1
+		case rest == 2 && blocks == 1: // a tile of two rows waits for its own sums, so 8 are cut as 4 and 4
+			rows, blocks = 4, 2
+		case rest == 2:
+			blocks--
 		}
 		from, fromRow := &zeros[0], 0
 		if start.Data != nil {
 			from, fromRow = start.pointer(i, j), start.RowStride
 		}
 		active.tile[vectors*tileRows+rows-1](c.pointer(i, j), from, a.pointer(i, k), b,
-			c.RowStride, fromRow, a.RowStride, a.ColStride, bRow, depth, blocks, lastLanes)
+			c.RowStride, fromRow, a.RowStride, a.ColStride, bRow, depth, blocks, cols-vectors*active.lanes)
 		i += rows * blocks
 	}
 }

@@ -25,6 +25,16 @@ func (m *Moves) Gather(block, field []float32) {
 	active.copyRuns(span(block, m.lastBlock+m.Width), span(field, m.lastField+m.Width), m.inBlock, m.inField, m.Width)
 }
 
+// GatherAdd adds the runs of field to block, where a place may take several.
+func (m *Moves) GatherAdd(block, field []float32) {
+	active.addRuns(span(block, m.lastBlock+m.Width), span(field, m.lastField+m.Width), m.inBlock, m.inField, m.Width)
+}
+
+// Slice returns the moves from first up to, but without, last. They need arrays as long as all of m's do.
+func (m *Moves) Slice(first, last int) Moves {
+	return Moves{m.Width, m.inBlock[first:last], m.inField[first:last], m.lastBlock, m.lastField}
+}
+
 // Scatter copies the runs from block to field.
 func (m *Moves) Scatter(block, field []float32) {
 	active.copyRuns(span(field, m.lastField+m.Width), span(block, m.lastBlock+m.Width), m.inField, m.inBlock, m.Width)

@@ -14,7 +14,7 @@ func TestMoves(t *testing.T) {
 				m.Append(run*width, place*width+1)
 			}
 			args := [][]float32{normal(r, 5*width, 1), normal(r, 8*width, 1)}
-			for name, move := range map[string]func(block, field []float32){"Gather": m.Gather, "Scatter": m.Scatter, "ScatterAdd": m.ScatterAdd} {
+			for name, move := range map[string]func(block, field []float32){"Gather": m.Gather, "GatherAdd": m.GatherAdd, "Scatter": m.Scatter, "ScatterAdd": m.ScatterAdd} {
 				matchPortable(t, name, 0, args, func(x [][]float32) { move(x[0], x[1]) })
 			}
 		}

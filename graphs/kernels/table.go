@@ -23,6 +23,7 @@ type instructionSet struct {
 	tile           []func(c, start, a, b *float32, cRow, startRow, aRow, aCol, bRow, depth, blocks, lastLanes int)
 	dots           []func(c, a, b *float32, cRow, aRow, bRow, depth, blocks int)
 	mulSum         func(dst, a, b []float32, aStride, bStride, count int)
+	laneProduct    []func(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
 	mix            []func(c, a, b *float32, aRow, aCol, depth, length int)
 	copyRuns       func(dst, src []float32, dstAt, srcAt []uint32, width int)
 	addRuns        func(dst, src []float32, dstAt, srcAt []uint32, width int)

@@ -41,6 +41,17 @@ var avx2 = instructionSet{
 		dots3AVX2,
 	},
 	mulSum: mulSumAVX2,
+	laneProduct: []func(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int){
+		laneProduct0AVX2,
+		laneProduct1AVX2,
+		laneProduct2AVX2,
+		laneProduct3AVX2,
+		laneProduct4AVX2,
+		laneProduct5AVX2,
+		laneProduct6AVX2,
+		laneProduct7AVX2,
+		laneProduct8AVX2,
+	},
 	mix: []func(c, a, b *float32, aRow, aCol, depth, length int){
 		mix0AVX2,
 		mix1AVX2,
@@ -155,6 +166,33 @@ func dots3AVX2(c, a, b *float32, cRow, aRow, bRow, depth, blocks int)
 func mulSumAVX2(dst, a, b []float32, aStride, bStride, count int)
 
 //go:noescape
+func laneProduct0AVX2(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+
+//go:noescape
+func laneProduct1AVX2(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+
+//go:noescape
+func laneProduct2AVX2(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+
+//go:noescape
+func laneProduct3AVX2(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+
+//go:noescape
+func laneProduct4AVX2(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+
+//go:noescape
+func laneProduct5AVX2(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+
+//go:noescape
+func laneProduct6AVX2(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+
+//go:noescape
+func laneProduct7AVX2(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+
+//go:noescape
+func laneProduct8AVX2(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+
+//go:noescape
 func mix0AVX2(c, a, b *float32, aRow, aCol, depth, length int)
 
 //go:noescape
@@ -257,6 +295,17 @@ var avx512 = instructionSet{
 		dots7AVX512,
 	},
 	mulSum: mulSumAVX512,
+	laneProduct: []func(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int){
+		laneProduct0AVX512,
+		laneProduct1AVX512,
+		laneProduct2AVX512,
+		laneProduct3AVX512,
+		laneProduct4AVX512,
+		laneProduct5AVX512,
+		laneProduct6AVX512,
+		laneProduct7AVX512,
+		laneProduct8AVX512,
+	},
 	mix: []func(c, a, b *float32, aRow, aCol, depth, length int){
 		mix0AVX512,
 		mix1AVX512,
@@ -417,6 +466,33 @@ func dots7AVX512(c, a, b *float32, cRow, aRow, bRow, depth, blocks int)
 
 //go:noescape
 func mulSumAVX512(dst, a, b []float32, aStride, bStride, count int)
+
+//go:noescape
+func laneProduct0AVX512(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+
+//go:noescape
+func laneProduct1AVX512(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+
+//go:noescape
+func laneProduct2AVX512(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+
+//go:noescape
+func laneProduct3AVX512(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+
+//go:noescape
+func laneProduct4AVX512(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+
+//go:noescape
+func laneProduct5AVX512(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+
+//go:noescape
+func laneProduct6AVX512(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+
+//go:noescape
+func laneProduct7AVX512(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+
+//go:noescape
+func laneProduct8AVX512(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
 
 //go:noescape
 func mix0AVX512(c, a, b *float32, aRow, aCol, depth, length int)

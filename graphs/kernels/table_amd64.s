@@ -2498,6 +2498,1221 @@ label9:
 	VZEROUPPER
 	RET
 
+// func laneProduct0AVX2(c *float32, a *float32, b *float32, cRow int, cCol int, aRow int, aCol int, bRow int, bCol int, depth int, length int)
+// Requires: AVX, FMA3
+TEXT ·laneProduct0AVX2(SB), NOSPLIT, $0-88
+	XORQ AX, AX
+	MOVQ aRow+40(FP), CX
+	SHLQ $0x02, CX
+	MOVQ bCol+64(FP), CX
+	SHLQ $0x02, CX
+	MOVQ length+80(FP), CX
+	SUBQ $+8, CX
+	JL   label2
+
+label1:
+	MOVQ    c+0(FP), DX
+	ADDQ    AX, DX
+	MOVQ    cRow+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    cCol+32(FP), SI
+	SHLQ    $0x02, SI
+	VMOVUPS (DX), Y0
+	ADDQ    BX, DX
+	MOVQ    a+8(FP), DX
+	ADDQ    AX, DX
+	MOVQ    b+16(FP), BX
+	ADDQ    AX, BX
+	MOVQ    aCol+48(FP), SI
+	SHLQ    $0x02, SI
+	MOVQ    bRow+56(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    depth+72(FP), R8
+	SUBQ    $+1, R8
+	JL      label4
+
+label3:
+	VMOVUPS     (BX), Y1
+	VMOVUPS     (DX), Y2
+	VFMADD231PS Y2, Y1, Y0
+	ADDQ        SI, DX
+	ADDQ        DI, BX
+	SUBQ        $+1, R8
+	JGE         label3
+
+label4:
+	ADDQ    $+1, R8
+	MOVQ    c+0(FP), DX
+	ADDQ    AX, DX
+	MOVQ    cRow+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    cCol+32(FP), SI
+	SHLQ    $0x02, SI
+	VMOVUPS Y0, (DX)
+	ADDQ    BX, DX
+	ADDQ    $+32, AX
+	SUBQ    $+8, CX
+	JGE     label1
+
+label2:
+	ADDQ       $+8, CX
+	TESTQ      CX, CX
+	JLE        label5
+	MOVQ       CX, DX
+	NEGQ       DX
+	LEAQ       laneWindow<>+32(SB), CX
+	VMOVUPS    (CX)(DX*4), Y0
+	MOVQ       c+0(FP), CX
+	ADDQ       AX, CX
+	MOVQ       cRow+24(FP), DX
+	SHLQ       $0x02, DX
+	MOVQ       cCol+32(FP), BX
+	SHLQ       $0x02, BX
+	VMASKMOVPS (CX), Y0, Y1
+	ADDQ       DX, CX
+	MOVQ       a+8(FP), CX
+	ADDQ       AX, CX
+	MOVQ       b+16(FP), DX
+	ADDQ       AX, DX
+	MOVQ       aCol+48(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       bRow+56(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       depth+72(FP), DI
+	SUBQ       $+1, DI
+	JL         label7
+
+label6:
+	VMASKMOVPS  (DX), Y0, Y2
+	VMASKMOVPS  (CX), Y0, Y3
+	VFMADD231PS Y3, Y2, Y1
+	ADDQ        BX, CX
+	ADDQ        SI, DX
+	SUBQ        $+1, DI
+	JGE         label6
+
+label7:
+	ADDQ       $+1, DI
+	MOVQ       c+0(FP), CX
+	ADDQ       AX, CX
+	MOVQ       cRow+24(FP), DX
+	SHLQ       $0x02, DX
+	MOVQ       cCol+32(FP), BX
+	SHLQ       $0x02, BX
+	VMASKMOVPS Y1, Y0, (CX)
+	ADDQ       DX, CX
+	ADDQ       $+32, AX
+
+label5:
+	VZEROUPPER
+	RET
+
+// func laneProduct1AVX2(c *float32, a *float32, b *float32, cRow int, cCol int, aRow int, aCol int, bRow int, bCol int, depth int, length int)
+// Requires: AVX, FMA3
+TEXT ·laneProduct1AVX2(SB), NOSPLIT, $0-88
+	XORQ AX, AX
+	MOVQ aRow+40(FP), CX
+	SHLQ $0x02, CX
+	MOVQ bCol+64(FP), CX
+	SHLQ $0x02, CX
+	MOVQ length+80(FP), DX
+	SUBQ $+8, DX
+	JL   label2
+
+label1:
+	MOVQ    c+0(FP), BX
+	ADDQ    AX, BX
+	MOVQ    cRow+24(FP), SI
+	SHLQ    $0x02, SI
+	MOVQ    cCol+32(FP), DI
+	SHLQ    $0x02, DI
+	VMOVUPS (BX), Y0
+	VMOVUPS (BX)(DI*1), Y1
+	ADDQ    SI, BX
+	MOVQ    a+8(FP), BX
+	ADDQ    AX, BX
+	MOVQ    b+16(FP), SI
+	ADDQ    AX, SI
+	MOVQ    aCol+48(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    bRow+56(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    depth+72(FP), R9
+	SUBQ    $+1, R9
+	JL      label4
+
+label3:
+	VMOVUPS     (SI), Y2
+	VMOVUPS     (SI)(CX*1), Y3
+	VMOVUPS     (BX), Y4
+	VFMADD231PS Y4, Y2, Y0
+	VFMADD231PS Y4, Y3, Y1
+	ADDQ        DI, BX
+	ADDQ        R8, SI
+	SUBQ        $+1, R9
+	JGE         label3
+
+label4:
+	ADDQ    $+1, R9
+	MOVQ    c+0(FP), BX
+	ADDQ    AX, BX
+	MOVQ    cRow+24(FP), SI
+	SHLQ    $0x02, SI
+	MOVQ    cCol+32(FP), DI
+	SHLQ    $0x02, DI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(DI*1)
+	ADDQ    SI, BX
+	ADDQ    $+32, AX
+	SUBQ    $+8, DX
+	JGE     label1
+
+label2:
+	ADDQ       $+8, DX
+	TESTQ      DX, DX
+	JLE        label5
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       laneWindow<>+32(SB), DX
+	VMOVUPS    (DX)(BX*4), Y0
+	MOVQ       c+0(FP), DX
+	ADDQ       AX, DX
+	MOVQ       cRow+24(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       cCol+32(FP), SI
+	SHLQ       $0x02, SI
+	VMASKMOVPS (DX), Y0, Y1
+	VMASKMOVPS (DX)(SI*1), Y0, Y2
+	ADDQ       BX, DX
+	MOVQ       a+8(FP), DX
+	ADDQ       AX, DX
+	MOVQ       b+16(FP), BX
+	ADDQ       AX, BX
+	MOVQ       aCol+48(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       bRow+56(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       depth+72(FP), R8
+	SUBQ       $+1, R8
+	JL         label7
+
+label6:
+	VMASKMOVPS  (BX), Y0, Y3
+	VMASKMOVPS  (BX)(CX*1), Y0, Y4
+	VMASKMOVPS  (DX), Y0, Y5
+	VFMADD231PS Y5, Y3, Y1
+	VFMADD231PS Y5, Y4, Y2
+	ADDQ        SI, DX
+	ADDQ        DI, BX
+	SUBQ        $+1, R8
+	JGE         label6
+
+label7:
+	ADDQ       $+1, R8
+	MOVQ       c+0(FP), CX
+	ADDQ       AX, CX
+	MOVQ       cRow+24(FP), DX
+	SHLQ       $0x02, DX
+	MOVQ       cCol+32(FP), BX
+	SHLQ       $0x02, BX
+	VMASKMOVPS Y1, Y0, (CX)
+	VMASKMOVPS Y2, Y0, (CX)(BX*1)
+	ADDQ       DX, CX
+	ADDQ       $+32, AX
+
+label5:
+	VZEROUPPER
+	RET
+
+// func laneProduct2AVX2(c *float32, a *float32, b *float32, cRow int, cCol int, aRow int, aCol int, bRow int, bCol int, depth int, length int)
+// Requires: AVX, FMA3
+TEXT ·laneProduct2AVX2(SB), NOSPLIT, $0-88
+	XORQ AX, AX
+	MOVQ aRow+40(FP), CX
+	SHLQ $0x02, CX
+	MOVQ bCol+64(FP), CX
+	SHLQ $0x02, CX
+	MOVQ length+80(FP), DX
+	SUBQ $+8, DX
+	JL   label2
+
+label1:
+	MOVQ    c+0(FP), BX
+	ADDQ    AX, BX
+	MOVQ    cRow+24(FP), SI
+	SHLQ    $0x02, SI
+	MOVQ    cCol+32(FP), DI
+	SHLQ    $0x02, DI
+	VMOVUPS (BX), Y0
+	VMOVUPS (BX)(DI*1), Y1
+	VMOVUPS (BX)(DI*2), Y2
+	ADDQ    SI, BX
+	MOVQ    a+8(FP), BX
+	ADDQ    AX, BX
+	MOVQ    b+16(FP), SI
+	ADDQ    AX, SI
+	MOVQ    aCol+48(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    bRow+56(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    depth+72(FP), R9
+	SUBQ    $+1, R9
+	JL      label4
+
+label3:
+	VMOVUPS     (SI), Y3
+	VMOVUPS     (SI)(CX*1), Y4
+	VMOVUPS     (SI)(CX*2), Y5
+	VMOVUPS     (BX), Y6
+	VFMADD231PS Y6, Y3, Y0
+	VFMADD231PS Y6, Y4, Y1
+	VFMADD231PS Y6, Y5, Y2
+	ADDQ        DI, BX
+	ADDQ        R8, SI
+	SUBQ        $+1, R9
+	JGE         label3
+
+label4:
+	ADDQ    $+1, R9
+	MOVQ    c+0(FP), BX
+	ADDQ    AX, BX
+	MOVQ    cRow+24(FP), SI
+	SHLQ    $0x02, SI
+	MOVQ    cCol+32(FP), DI
+	SHLQ    $0x02, DI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(DI*1)
+	VMOVUPS Y2, (BX)(DI*2)
+	ADDQ    SI, BX
+	ADDQ    $+32, AX
+	SUBQ    $+8, DX
+	JGE     label1
+
+label2:
+	ADDQ       $+8, DX
+	TESTQ      DX, DX
+	JLE        label5
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       laneWindow<>+32(SB), DX
+	VMOVUPS    (DX)(BX*4), Y0
+	MOVQ       c+0(FP), DX
+	ADDQ       AX, DX
+	MOVQ       cRow+24(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       cCol+32(FP), SI
+	SHLQ       $0x02, SI
+	VMASKMOVPS (DX), Y0, Y1
+	VMASKMOVPS (DX)(SI*1), Y0, Y2
+	VMASKMOVPS (DX)(SI*2), Y0, Y3
+	ADDQ       BX, DX
+	MOVQ       a+8(FP), DX
+	ADDQ       AX, DX
+	MOVQ       b+16(FP), BX
+	ADDQ       AX, BX
+	MOVQ       aCol+48(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       bRow+56(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       depth+72(FP), R8
+	SUBQ       $+1, R8
+	JL         label7
+
+label6:
+	VMASKMOVPS  (BX), Y0, Y4
+	VMASKMOVPS  (BX)(CX*1), Y0, Y5
+	VMASKMOVPS  (BX)(CX*2), Y0, Y6
+	VMASKMOVPS  (DX), Y0, Y7
+	VFMADD231PS Y7, Y4, Y1
+	VFMADD231PS Y7, Y5, Y2
+	VFMADD231PS Y7, Y6, Y3
+	ADDQ        SI, DX
+	ADDQ        DI, BX
+	SUBQ        $+1, R8
+	JGE         label6
+
+label7:
+	ADDQ       $+1, R8
+	MOVQ       c+0(FP), CX
+	ADDQ       AX, CX
+	MOVQ       cRow+24(FP), DX
+	SHLQ       $0x02, DX
+	MOVQ       cCol+32(FP), BX
+	SHLQ       $0x02, BX
+	VMASKMOVPS Y1, Y0, (CX)
+	VMASKMOVPS Y2, Y0, (CX)(BX*1)
+	VMASKMOVPS Y3, Y0, (CX)(BX*2)
+	ADDQ       DX, CX
+	ADDQ       $+32, AX
+
+label5:
+	VZEROUPPER
+	RET
+
+// func laneProduct3AVX2(c *float32, a *float32, b *float32, cRow int, cCol int, aRow int, aCol int, bRow int, bCol int, depth int, length int)
+// Requires: AVX, FMA3
+TEXT ·laneProduct3AVX2(SB), NOSPLIT, $0-88
+	XORQ AX, AX
+	MOVQ aRow+40(FP), CX
+	SHLQ $0x02, CX
+	MOVQ bCol+64(FP), DX
+	SHLQ $0x02, DX
+	MOVQ length+80(FP), DX
+	SUBQ $+8, DX
+	JL   label2
+
+label1:
+	MOVQ    c+0(FP), BX
+	ADDQ    AX, BX
+	MOVQ    cRow+24(FP), SI
+	SHLQ    $0x02, SI
+	MOVQ    cCol+32(FP), DI
+	SHLQ    $0x02, DI
+	VMOVUPS (BX), Y0
+	ADDQ    SI, BX
+	VMOVUPS (BX), Y1
+	ADDQ    SI, BX
+	MOVQ    a+8(FP), BX
+	ADDQ    AX, BX
+	MOVQ    b+16(FP), SI
+	ADDQ    AX, SI
+	MOVQ    aCol+48(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    bRow+56(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    depth+72(FP), R9
+	SUBQ    $+1, R9
+	JL      label4
+
+label3:
+	VMOVUPS     (SI), Y2
+	VMOVUPS     (BX), Y3
+	VFMADD231PS Y3, Y2, Y0
+	VMOVUPS     (BX)(CX*1), Y3
+	VFMADD231PS Y3, Y2, Y1
+	ADDQ        DI, BX
+	ADDQ        R8, SI
+	SUBQ        $+1, R9
+	JGE         label3
+
+label4:
+	ADDQ    $+1, R9
+	MOVQ    c+0(FP), BX
+	ADDQ    AX, BX
+	MOVQ    cRow+24(FP), SI
+	SHLQ    $0x02, SI
+	MOVQ    cCol+32(FP), DI
+	SHLQ    $0x02, DI
+	VMOVUPS Y0, (BX)
+	ADDQ    SI, BX
+	VMOVUPS Y1, (BX)
+	ADDQ    SI, BX
+	ADDQ    $+32, AX
+	SUBQ    $+8, DX
+	JGE     label1
+
+label2:
+	ADDQ       $+8, DX
+	TESTQ      DX, DX
+	JLE        label5
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       laneWindow<>+32(SB), DX
+	VMOVUPS    (DX)(BX*4), Y0
+	MOVQ       c+0(FP), DX
+	ADDQ       AX, DX
+	MOVQ       cRow+24(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       cCol+32(FP), SI
+	SHLQ       $0x02, SI
+	VMASKMOVPS (DX), Y0, Y1
+	ADDQ       BX, DX
+	VMASKMOVPS (DX), Y0, Y2
+	ADDQ       BX, DX
+	MOVQ       a+8(FP), DX
+	ADDQ       AX, DX
+	MOVQ       b+16(FP), BX
+	ADDQ       AX, BX
+	MOVQ       aCol+48(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       bRow+56(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       depth+72(FP), R8
+	SUBQ       $+1, R8
+	JL         label7
+
+label6:
+	VMASKMOVPS  (BX), Y0, Y3
+	VMASKMOVPS  (DX), Y0, Y4
+	VFMADD231PS Y4, Y3, Y1
+	VMASKMOVPS  (DX)(CX*1), Y0, Y4
+	VFMADD231PS Y4, Y3, Y2
+	ADDQ        SI, DX
+	ADDQ        DI, BX
+	SUBQ        $+1, R8
+	JGE         label6
+
+label7:
+	ADDQ       $+1, R8
+	MOVQ       c+0(FP), CX
+	ADDQ       AX, CX
+	MOVQ       cRow+24(FP), DX
+	SHLQ       $0x02, DX
+	MOVQ       cCol+32(FP), BX
+	SHLQ       $0x02, BX
+	VMASKMOVPS Y1, Y0, (CX)
+	ADDQ       DX, CX
+	VMASKMOVPS Y2, Y0, (CX)
+	ADDQ       DX, CX
+	ADDQ       $+32, AX
+
+label5:
+	VZEROUPPER
+	RET
+
+// func laneProduct4AVX2(c *float32, a *float32, b *float32, cRow int, cCol int, aRow int, aCol int, bRow int, bCol int, depth int, length int)
+// Requires: AVX, FMA3
+TEXT ·laneProduct4AVX2(SB), NOSPLIT, $0-88
+	XORQ AX, AX
+	MOVQ aRow+40(FP), CX
+	SHLQ $0x02, CX
+	MOVQ bCol+64(FP), DX
+	SHLQ $0x02, DX
+	MOVQ length+80(FP), BX
+	SUBQ $+8, BX
+	JL   label2
+
+label1:
+	MOVQ    c+0(FP), SI
+	ADDQ    AX, SI
+	MOVQ    cRow+24(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cCol+32(FP), R8
+	SHLQ    $0x02, R8
+	VMOVUPS (SI), Y0
+	VMOVUPS (SI)(R8*1), Y1
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(R8*1), Y3
+	ADDQ    DI, SI
+	MOVQ    a+8(FP), SI
+	ADDQ    AX, SI
+	MOVQ    b+16(FP), DI
+	ADDQ    AX, DI
+	MOVQ    aCol+48(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    bRow+56(FP), R9
+	SHLQ    $0x02, R9
+	MOVQ    depth+72(FP), R10
+	SUBQ    $+1, R10
+	JL      label4
+
+label3:
+	VMOVUPS     (DI), Y4
+	VMOVUPS     (DI)(DX*1), Y5
+	VMOVUPS     (SI), Y6
+	VFMADD231PS Y6, Y4, Y0
+	VFMADD231PS Y6, Y5, Y1
+	VMOVUPS     (SI)(CX*1), Y6
+	VFMADD231PS Y6, Y4, Y2
+	VFMADD231PS Y6, Y5, Y3
+	ADDQ        R8, SI
+	ADDQ        R9, DI
+	SUBQ        $+1, R10
+	JGE         label3
+
+label4:
+	ADDQ    $+1, R10
+	MOVQ    c+0(FP), SI
+	ADDQ    AX, SI
+	MOVQ    cRow+24(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cCol+32(FP), R8
+	SHLQ    $0x02, R8
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, (SI)(R8*1)
+	ADDQ    DI, SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, (SI)(R8*1)
+	ADDQ    DI, SI
+	ADDQ    $+32, AX
+	SUBQ    $+8, BX
+	JGE     label1
+
+label2:
+	ADDQ       $+8, BX
+	TESTQ      BX, BX
+	JLE        label5
+	MOVQ       BX, SI
+	NEGQ       SI
+	LEAQ       laneWindow<>+32(SB), BX
+	VMOVUPS    (BX)(SI*4), Y0
+	MOVQ       c+0(FP), BX
+	ADDQ       AX, BX
+	MOVQ       cRow+24(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       cCol+32(FP), DI
+	SHLQ       $0x02, DI
+	VMASKMOVPS (BX), Y0, Y1
+	VMASKMOVPS (BX)(DI*1), Y0, Y2
+	ADDQ       SI, BX
+	VMASKMOVPS (BX), Y0, Y3
+	VMASKMOVPS (BX)(DI*1), Y0, Y4
+	ADDQ       SI, BX
+	MOVQ       a+8(FP), BX
+	ADDQ       AX, BX
+	MOVQ       b+16(FP), SI
+	ADDQ       AX, SI
+	MOVQ       aCol+48(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       bRow+56(FP), R8
+	SHLQ       $0x02, R8
+	MOVQ       depth+72(FP), R9
+	SUBQ       $+1, R9
+	JL         label7
+
+label6:
+	VMASKMOVPS  (SI), Y0, Y5
+	VMASKMOVPS  (SI)(DX*1), Y0, Y6
+	VMASKMOVPS  (BX), Y0, Y7
+	VFMADD231PS Y7, Y5, Y1
+	VFMADD231PS Y7, Y6, Y2
+	VMASKMOVPS  (BX)(CX*1), Y0, Y7
+	VFMADD231PS Y7, Y5, Y3
+	VFMADD231PS Y7, Y6, Y4
+	ADDQ        DI, BX
+	ADDQ        R8, SI
+	SUBQ        $+1, R9
+	JGE         label6
+
+label7:
+	ADDQ       $+1, R9
+	MOVQ       c+0(FP), CX
+	ADDQ       AX, CX
+	MOVQ       cRow+24(FP), DX
+	SHLQ       $0x02, DX
+	MOVQ       cCol+32(FP), BX
+	SHLQ       $0x02, BX
+	VMASKMOVPS Y1, Y0, (CX)
+	VMASKMOVPS Y2, Y0, (CX)(BX*1)
+	ADDQ       DX, CX
+	VMASKMOVPS Y3, Y0, (CX)
+	VMASKMOVPS Y4, Y0, (CX)(BX*1)
+	ADDQ       DX, CX
+	ADDQ       $+32, AX
+
+label5:
+	VZEROUPPER
+	RET
+
+// func laneProduct5AVX2(c *float32, a *float32, b *float32, cRow int, cCol int, aRow int, aCol int, bRow int, bCol int, depth int, length int)
+// Requires: AVX, FMA3
+TEXT ·laneProduct5AVX2(SB), NOSPLIT, $0-88
+	XORQ AX, AX
+	MOVQ aRow+40(FP), CX
+	SHLQ $0x02, CX
+	MOVQ bCol+64(FP), DX
+	SHLQ $0x02, DX
+	MOVQ length+80(FP), BX
+	SUBQ $+8, BX
+	JL   label2
+
+label1:
+	MOVQ    c+0(FP), SI
+	ADDQ    AX, SI
+	MOVQ    cRow+24(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cCol+32(FP), R8
+	SHLQ    $0x02, R8
+	VMOVUPS (SI), Y0
+	VMOVUPS (SI)(R8*1), Y1
+	VMOVUPS (SI)(R8*2), Y2
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y3
+	VMOVUPS (SI)(R8*1), Y4
+	VMOVUPS (SI)(R8*2), Y5
+	ADDQ    DI, SI
+	MOVQ    a+8(FP), SI
+	ADDQ    AX, SI
+	MOVQ    b+16(FP), DI
+	ADDQ    AX, DI
+	MOVQ    aCol+48(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    bRow+56(FP), R9
+	SHLQ    $0x02, R9
+	MOVQ    depth+72(FP), R10
+	SUBQ    $+1, R10
+	JL      label4
+
+label3:
+	VMOVUPS     (DI), Y6
+	VMOVUPS     (DI)(DX*1), Y7
+	VMOVUPS     (DI)(DX*2), Y8
+	VMOVUPS     (SI), Y9
+	VFMADD231PS Y9, Y6, Y0
+	VFMADD231PS Y9, Y7, Y1
+	VFMADD231PS Y9, Y8, Y2
+	VMOVUPS     (SI)(CX*1), Y9
+	VFMADD231PS Y9, Y6, Y3
+	VFMADD231PS Y9, Y7, Y4
+	VFMADD231PS Y9, Y8, Y5
+	ADDQ        R8, SI
+	ADDQ        R9, DI
+	SUBQ        $+1, R10
+	JGE         label3
+
+label4:
+	ADDQ    $+1, R10
+	MOVQ    c+0(FP), SI
+	ADDQ    AX, SI
+	MOVQ    cRow+24(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cCol+32(FP), R8
+	SHLQ    $0x02, R8
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, (SI)(R8*1)
+	VMOVUPS Y2, (SI)(R8*2)
+	ADDQ    DI, SI
+	VMOVUPS Y3, (SI)
+	VMOVUPS Y4, (SI)(R8*1)
+	VMOVUPS Y5, (SI)(R8*2)
+	ADDQ    DI, SI
+	ADDQ    $+32, AX
+	SUBQ    $+8, BX
+	JGE     label1
+
+label2:
+	ADDQ       $+8, BX
+	TESTQ      BX, BX
+	JLE        label5
+	MOVQ       BX, SI
+	NEGQ       SI
+	LEAQ       laneWindow<>+32(SB), BX
+	VMOVUPS    (BX)(SI*4), Y0
+	MOVQ       c+0(FP), BX
+	ADDQ       AX, BX
+	MOVQ       cRow+24(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       cCol+32(FP), DI
+	SHLQ       $0x02, DI
+	VMASKMOVPS (BX), Y0, Y1
+	VMASKMOVPS (BX)(DI*1), Y0, Y2
+	VMASKMOVPS (BX)(DI*2), Y0, Y3
+	ADDQ       SI, BX
+	VMASKMOVPS (BX), Y0, Y4
+	VMASKMOVPS (BX)(DI*1), Y0, Y5
+	VMASKMOVPS (BX)(DI*2), Y0, Y6
+	ADDQ       SI, BX
+	MOVQ       a+8(FP), BX
+	ADDQ       AX, BX
+	MOVQ       b+16(FP), SI
+	ADDQ       AX, SI
+	MOVQ       aCol+48(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       bRow+56(FP), R8
+	SHLQ       $0x02, R8
+	MOVQ       depth+72(FP), R9
+	SUBQ       $+1, R9
+	JL         label7
+
+label6:
+	VMASKMOVPS  (SI), Y0, Y7
+	VMASKMOVPS  (SI)(DX*1), Y0, Y8
+	VMASKMOVPS  (SI)(DX*2), Y0, Y9
+	VMASKMOVPS  (BX), Y0, Y10
+	VFMADD231PS Y10, Y7, Y1
+	VFMADD231PS Y10, Y8, Y2
+	VFMADD231PS Y10, Y9, Y3
+	VMASKMOVPS  (BX)(CX*1), Y0, Y10
+	VFMADD231PS Y10, Y7, Y4
+	VFMADD231PS Y10, Y8, Y5
+	VFMADD231PS Y10, Y9, Y6
+	ADDQ        DI, BX
+	ADDQ        R8, SI
+	SUBQ        $+1, R9
+	JGE         label6
+
+label7:
+	ADDQ       $+1, R9
+	MOVQ       c+0(FP), CX
+	ADDQ       AX, CX
+	MOVQ       cRow+24(FP), DX
+	SHLQ       $0x02, DX
+	MOVQ       cCol+32(FP), BX
+	SHLQ       $0x02, BX
+	VMASKMOVPS Y1, Y0, (CX)
+	VMASKMOVPS Y2, Y0, (CX)(BX*1)
+	VMASKMOVPS Y3, Y0, (CX)(BX*2)
+	ADDQ       DX, CX
+	VMASKMOVPS Y4, Y0, (CX)
+	VMASKMOVPS Y5, Y0, (CX)(BX*1)
+	VMASKMOVPS Y6, Y0, (CX)(BX*2)
+	ADDQ       DX, CX
+	ADDQ       $+32, AX
+
+label5:
+	VZEROUPPER
+	RET
+
+// func laneProduct6AVX2(c *float32, a *float32, b *float32, cRow int, cCol int, aRow int, aCol int, bRow int, bCol int, depth int, length int)
+// Requires: AVX, FMA3
+TEXT ·laneProduct6AVX2(SB), NOSPLIT, $0-88
+	XORQ AX, AX
+	MOVQ aRow+40(FP), CX
+	SHLQ $0x02, CX
+	MOVQ bCol+64(FP), DX
+	SHLQ $0x02, DX
+	MOVQ length+80(FP), DX
+	SUBQ $+8, DX
+	JL   label2
+
+label1:
+	MOVQ    c+0(FP), BX
+	ADDQ    AX, BX
+	MOVQ    cRow+24(FP), SI
+	SHLQ    $0x02, SI
+	MOVQ    cCol+32(FP), DI
+	SHLQ    $0x02, DI
+	VMOVUPS (BX), Y0
+	ADDQ    SI, BX
+	VMOVUPS (BX), Y1
+	ADDQ    SI, BX
+	VMOVUPS (BX), Y2
+	ADDQ    SI, BX
+	MOVQ    a+8(FP), BX
+	ADDQ    AX, BX
+	MOVQ    b+16(FP), SI
+	ADDQ    AX, SI
+	MOVQ    aCol+48(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    bRow+56(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    depth+72(FP), R9
+	SUBQ    $+1, R9
+	JL      label4
+
+label3:
+	VMOVUPS     (SI), Y3
+	VMOVUPS     (BX), Y4
+	VFMADD231PS Y4, Y3, Y0
+	VMOVUPS     (BX)(CX*1), Y4
+	VFMADD231PS Y4, Y3, Y1
+	VMOVUPS     (BX)(CX*2), Y4
+	VFMADD231PS Y4, Y3, Y2
+	ADDQ        DI, BX
+	ADDQ        R8, SI
+	SUBQ        $+1, R9
+	JGE         label3
+
+label4:
+	ADDQ    $+1, R9
+	MOVQ    c+0(FP), BX
+	ADDQ    AX, BX
+	MOVQ    cRow+24(FP), SI
+	SHLQ    $0x02, SI
+	MOVQ    cCol+32(FP), DI
+	SHLQ    $0x02, DI
+	VMOVUPS Y0, (BX)
+	ADDQ    SI, BX
+	VMOVUPS Y1, (BX)
+	ADDQ    SI, BX
+	VMOVUPS Y2, (BX)
+	ADDQ    SI, BX
+	ADDQ    $+32, AX
+	SUBQ    $+8, DX
+	JGE     label1
+
+label2:
+	ADDQ       $+8, DX
+	TESTQ      DX, DX
+	JLE        label5
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       laneWindow<>+32(SB), DX
+	VMOVUPS    (DX)(BX*4), Y0
+	MOVQ       c+0(FP), DX
+	ADDQ       AX, DX
+	MOVQ       cRow+24(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       cCol+32(FP), SI
+	SHLQ       $0x02, SI
+	VMASKMOVPS (DX), Y0, Y1
+	ADDQ       BX, DX
+	VMASKMOVPS (DX), Y0, Y2
+	ADDQ       BX, DX
+	VMASKMOVPS (DX), Y0, Y3
+	ADDQ       BX, DX
+	MOVQ       a+8(FP), DX
+	ADDQ       AX, DX
+	MOVQ       b+16(FP), BX
+	ADDQ       AX, BX
+	MOVQ       aCol+48(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       bRow+56(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       depth+72(FP), R8
+	SUBQ       $+1, R8
+	JL         label7
+
+label6:
+	VMASKMOVPS  (BX), Y0, Y4
+	VMASKMOVPS  (DX), Y0, Y5
+	VFMADD231PS Y5, Y4, Y1
+	VMASKMOVPS  (DX)(CX*1), Y0, Y5
+	VFMADD231PS Y5, Y4, Y2
+	VMASKMOVPS  (DX)(CX*2), Y0, Y5
+	VFMADD231PS Y5, Y4, Y3
+	ADDQ        SI, DX
+	ADDQ        DI, BX
+	SUBQ        $+1, R8
+	JGE         label6
+
+label7:
+	ADDQ       $+1, R8
+	MOVQ       c+0(FP), CX
+	ADDQ       AX, CX
+	MOVQ       cRow+24(FP), DX
+	SHLQ       $0x02, DX
+	MOVQ       cCol+32(FP), BX
+	SHLQ       $0x02, BX
+	VMASKMOVPS Y1, Y0, (CX)
+	ADDQ       DX, CX
+	VMASKMOVPS Y2, Y0, (CX)
+	ADDQ       DX, CX
+	VMASKMOVPS Y3, Y0, (CX)
+	ADDQ       DX, CX
+	ADDQ       $+32, AX
+
+label5:
+	VZEROUPPER
+	RET
+
+// func laneProduct7AVX2(c *float32, a *float32, b *float32, cRow int, cCol int, aRow int, aCol int, bRow int, bCol int, depth int, length int)
+// Requires: AVX, FMA3
+TEXT ·laneProduct7AVX2(SB), NOSPLIT, $0-88
+	XORQ AX, AX
+	MOVQ aRow+40(FP), CX
+	SHLQ $0x02, CX
+	MOVQ bCol+64(FP), DX
+	SHLQ $0x02, DX
+	MOVQ length+80(FP), BX
+	SUBQ $+8, BX
+	JL   label2
+
+label1:
+	MOVQ    c+0(FP), SI
+	ADDQ    AX, SI
+	MOVQ    cRow+24(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cCol+32(FP), R8
+	SHLQ    $0x02, R8
+	VMOVUPS (SI), Y0
+	VMOVUPS (SI)(R8*1), Y1
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(R8*1), Y3
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(R8*1), Y5
+	ADDQ    DI, SI
+	MOVQ    a+8(FP), SI
+	ADDQ    AX, SI
+	MOVQ    b+16(FP), DI
+	ADDQ    AX, DI
+	MOVQ    aCol+48(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    bRow+56(FP), R9
+	SHLQ    $0x02, R9
+	MOVQ    depth+72(FP), R10
+	SUBQ    $+1, R10
+	JL      label4
+
+label3:
+	VMOVUPS     (DI), Y6
+	VMOVUPS     (DI)(DX*1), Y7
+	VMOVUPS     (SI), Y8
+	VFMADD231PS Y8, Y6, Y0
+	VFMADD231PS Y8, Y7, Y1
+	VMOVUPS     (SI)(CX*1), Y8
+	VFMADD231PS Y8, Y6, Y2
+	VFMADD231PS Y8, Y7, Y3
+	VMOVUPS     (SI)(CX*2), Y8
+	VFMADD231PS Y8, Y6, Y4
+	VFMADD231PS Y8, Y7, Y5
+	ADDQ        R8, SI
+	ADDQ        R9, DI
+	SUBQ        $+1, R10
+	JGE         label3
+
+label4:
+	ADDQ    $+1, R10
+	MOVQ    c+0(FP), SI
+	ADDQ    AX, SI
+	MOVQ    cRow+24(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cCol+32(FP), R8
+	SHLQ    $0x02, R8
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, (SI)(R8*1)
+	ADDQ    DI, SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, (SI)(R8*1)
+	ADDQ    DI, SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, (SI)(R8*1)
+	ADDQ    DI, SI
+	ADDQ    $+32, AX
+	SUBQ    $+8, BX
+	JGE     label1
+
+label2:
+	ADDQ       $+8, BX
+	TESTQ      BX, BX
+	JLE        label5
+	MOVQ       BX, SI
+	NEGQ       SI
+	LEAQ       laneWindow<>+32(SB), BX
+	VMOVUPS    (BX)(SI*4), Y0
+	MOVQ       c+0(FP), BX
+	ADDQ       AX, BX
+	MOVQ       cRow+24(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       cCol+32(FP), DI
+	SHLQ       $0x02, DI
+	VMASKMOVPS (BX), Y0, Y1
+	VMASKMOVPS (BX)(DI*1), Y0, Y2
+	ADDQ       SI, BX
+	VMASKMOVPS (BX), Y0, Y3
+	VMASKMOVPS (BX)(DI*1), Y0, Y4
+	ADDQ       SI, BX
+	VMASKMOVPS (BX), Y0, Y5
+	VMASKMOVPS (BX)(DI*1), Y0, Y6
+	ADDQ       SI, BX
+	MOVQ       a+8(FP), BX
+	ADDQ       AX, BX
+	MOVQ       b+16(FP), SI
+	ADDQ       AX, SI
+	MOVQ       aCol+48(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       bRow+56(FP), R8
+	SHLQ       $0x02, R8
+	MOVQ       depth+72(FP), R9
+	SUBQ       $+1, R9
+	JL         label7
+
+label6:
+	VMASKMOVPS  (SI), Y0, Y7
+	VMASKMOVPS  (SI)(DX*1), Y0, Y8
+	VMASKMOVPS  (BX), Y0, Y9
+	VFMADD231PS Y9, Y7, Y1
+	VFMADD231PS Y9, Y8, Y2
+	VMASKMOVPS  (BX)(CX*1), Y0, Y9
+	VFMADD231PS Y9, Y7, Y3
+	VFMADD231PS Y9, Y8, Y4
+	VMASKMOVPS  (BX)(CX*2), Y0, Y9
+	VFMADD231PS Y9, Y7, Y5
+	VFMADD231PS Y9, Y8, Y6
+	ADDQ        DI, BX
+	ADDQ        R8, SI
+	SUBQ        $+1, R9
+	JGE         label6
+
+label7:
+	ADDQ       $+1, R9
+	MOVQ       c+0(FP), CX
+	ADDQ       AX, CX
+	MOVQ       cRow+24(FP), DX
+	SHLQ       $0x02, DX
+	MOVQ       cCol+32(FP), BX
+	SHLQ       $0x02, BX
+	VMASKMOVPS Y1, Y0, (CX)
+	VMASKMOVPS Y2, Y0, (CX)(BX*1)
+	ADDQ       DX, CX
+	VMASKMOVPS Y3, Y0, (CX)
+	VMASKMOVPS Y4, Y0, (CX)(BX*1)
+	ADDQ       DX, CX
+	VMASKMOVPS Y5, Y0, (CX)
+	VMASKMOVPS Y6, Y0, (CX)(BX*1)
+	ADDQ       DX, CX
+	ADDQ       $+32, AX
+
+label5:
+	VZEROUPPER
+	RET
+
+// func laneProduct8AVX2(c *float32, a *float32, b *float32, cRow int, cCol int, aRow int, aCol int, bRow int, bCol int, depth int, length int)
+// Requires: AVX, FMA3
+TEXT ·laneProduct8AVX2(SB), NOSPLIT, $0-88
+	XORQ AX, AX
+	MOVQ aRow+40(FP), CX
+	SHLQ $0x02, CX
+	MOVQ bCol+64(FP), DX
+	SHLQ $0x02, DX
+	MOVQ length+80(FP), BX
+	SUBQ $+8, BX
+	JL   label2
+
+label1:
+	MOVQ    c+0(FP), SI
+	ADDQ    AX, SI
+	MOVQ    cRow+24(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cCol+32(FP), R8
+	SHLQ    $0x02, R8
+	VMOVUPS (SI), Y0
+	VMOVUPS (SI)(R8*1), Y1
+	VMOVUPS (SI)(R8*2), Y2
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y3
+	VMOVUPS (SI)(R8*1), Y4
+	VMOVUPS (SI)(R8*2), Y5
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(R8*1), Y7
+	VMOVUPS (SI)(R8*2), Y8
+	ADDQ    DI, SI
+	MOVQ    a+8(FP), SI
+	ADDQ    AX, SI
+	MOVQ    b+16(FP), DI
+	ADDQ    AX, DI
+	MOVQ    aCol+48(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    bRow+56(FP), R9
+	SHLQ    $0x02, R9
+	MOVQ    depth+72(FP), R10
+	SUBQ    $+1, R10
+	JL      label4
+
+label3:
+	VMOVUPS     (DI), Y9
+	VMOVUPS     (DI)(DX*1), Y10
+	VMOVUPS     (DI)(DX*2), Y11
+	VMOVUPS     (SI), Y12
+	VFMADD231PS Y12, Y9, Y0
+	VFMADD231PS Y12, Y10, Y1
+	VFMADD231PS Y12, Y11, Y2
+	VMOVUPS     (SI)(CX*1), Y12
+	VFMADD231PS Y12, Y9, Y3
+	VFMADD231PS Y12, Y10, Y4
+	VFMADD231PS Y12, Y11, Y5
+	VMOVUPS     (SI)(CX*2), Y12
+	VFMADD231PS Y12, Y9, Y6
+	VFMADD231PS Y12, Y10, Y7
+	VFMADD231PS Y12, Y11, Y8
+	ADDQ        R8, SI
+	ADDQ        R9, DI
+	SUBQ        $+1, R10
+	JGE         label3
+
+label4:
+	ADDQ    $+1, R10
+	MOVQ    c+0(FP), SI
+	ADDQ    AX, SI
+	MOVQ    cRow+24(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cCol+32(FP), R8
+	SHLQ    $0x02, R8
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, (SI)(R8*1)
+	VMOVUPS Y2, (SI)(R8*2)
+	ADDQ    DI, SI
+	VMOVUPS Y3, (SI)
+	VMOVUPS Y4, (SI)(R8*1)
+	VMOVUPS Y5, (SI)(R8*2)
+	ADDQ    DI, SI
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, (SI)(R8*1)
+	VMOVUPS Y8, (SI)(R8*2)
+	ADDQ    DI, SI
+	ADDQ    $+32, AX
+	SUBQ    $+8, BX
+	JGE     label1
+
+label2:
+	ADDQ       $+8, BX
+	TESTQ      BX, BX
+	JLE        label5
+	MOVQ       BX, SI
+	NEGQ       SI
+	LEAQ       laneWindow<>+32(SB), BX
+	VMOVUPS    (BX)(SI*4), Y0
+	MOVQ       c+0(FP), BX
+	ADDQ       AX, BX
+	MOVQ       cRow+24(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       cCol+32(FP), DI
+	SHLQ       $0x02, DI
+	VMASKMOVPS (BX), Y0, Y1
+	VMASKMOVPS (BX)(DI*1), Y0, Y2
+	VMASKMOVPS (BX)(DI*2), Y0, Y3
+	ADDQ       SI, BX
+	VMASKMOVPS (BX), Y0, Y4
+	VMASKMOVPS (BX)(DI*1), Y0, Y5
+	VMASKMOVPS (BX)(DI*2), Y0, Y6
+	ADDQ       SI, BX
+	VMASKMOVPS (BX), Y0, Y7
+	VMASKMOVPS (BX)(DI*1), Y0, Y8
+	VMASKMOVPS (BX)(DI*2), Y0, Y9
+	ADDQ       SI, BX
+	MOVQ       a+8(FP), BX
+	ADDQ       AX, BX
+	MOVQ       b+16(FP), SI
+	ADDQ       AX, SI
+	MOVQ       aCol+48(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       bRow+56(FP), R8
+	SHLQ       $0x02, R8
+	MOVQ       depth+72(FP), R9
+	SUBQ       $+1, R9
+	JL         label7
+
+label6:
+	VMASKMOVPS  (SI), Y0, Y10
+	VMASKMOVPS  (SI)(DX*1), Y0, Y11
+	VMASKMOVPS  (SI)(DX*2), Y0, Y12
+	VMASKMOVPS  (BX), Y0, Y13
+	VFMADD231PS Y13, Y10, Y1
+	VFMADD231PS Y13, Y11, Y2
+	VFMADD231PS Y13, Y12, Y3
+	VMASKMOVPS  (BX)(CX*1), Y0, Y13
+	VFMADD231PS Y13, Y10, Y4
+	VFMADD231PS Y13, Y11, Y5
+	VFMADD231PS Y13, Y12, Y6
+	VMASKMOVPS  (BX)(CX*2), Y0, Y13
+	VFMADD231PS Y13, Y10, Y7
+	VFMADD231PS Y13, Y11, Y8
+	VFMADD231PS Y13, Y12, Y9
+	ADDQ        DI, BX
+	ADDQ        R8, SI
+	SUBQ        $+1, R9
+	JGE         label6
+
+label7:
+	ADDQ       $+1, R9
+	MOVQ       c+0(FP), CX
+	ADDQ       AX, CX
+	MOVQ       cRow+24(FP), DX
+	SHLQ       $0x02, DX
+	MOVQ       cCol+32(FP), BX
+	SHLQ       $0x02, BX
+	VMASKMOVPS Y1, Y0, (CX)
+	VMASKMOVPS Y2, Y0, (CX)(BX*1)
+	VMASKMOVPS Y3, Y0, (CX)(BX*2)
+	ADDQ       DX, CX
+	VMASKMOVPS Y4, Y0, (CX)
+	VMASKMOVPS Y5, Y0, (CX)(BX*1)
+	VMASKMOVPS Y6, Y0, (CX)(BX*2)
+	ADDQ       DX, CX
+	VMASKMOVPS Y7, Y0, (CX)
+	VMASKMOVPS Y8, Y0, (CX)(BX*1)
+	VMASKMOVPS Y9, Y0, (CX)(BX*2)
+	ADDQ       DX, CX
+	ADDQ       $+32, AX
+
+label5:
+	VZEROUPPER
+	RET
+
 // func mix0AVX2(c *float32, a *float32, b *float32, aRow int, aCol int, depth int, length int)
 // Requires: AVX, FMA3
 TEXT ·mix0AVX2(SB), NOSPLIT, $0-56
@@ -8623,6 +9838,1212 @@ label11:
 	ADDQ    $+64, DX
 
 label9:
+	VZEROUPPER
+	RET
+
+// func laneProduct0AVX512(c *float32, a *float32, b *float32, cRow int, cCol int, aRow int, aCol int, bRow int, bCol int, depth int, length int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·laneProduct0AVX512(SB), NOSPLIT, $0-88
+	XORQ AX, AX
+	MOVQ aRow+40(FP), CX
+	SHLQ $0x02, CX
+	MOVQ bCol+64(FP), CX
+	SHLQ $0x02, CX
+	MOVQ length+80(FP), CX
+	SUBQ $+16, CX
+	JL   label2
+
+label1:
+	MOVQ    c+0(FP), DX
+	ADDQ    AX, DX
+	MOVQ    cRow+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    cCol+32(FP), SI
+	SHLQ    $0x02, SI
+	VMOVUPS (DX), Z0
+	ADDQ    BX, DX
+	MOVQ    a+8(FP), DX
+	ADDQ    AX, DX
+	MOVQ    b+16(FP), BX
+	ADDQ    AX, BX
+	MOVQ    aCol+48(FP), SI
+	SHLQ    $0x02, SI
+	MOVQ    bRow+56(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    depth+72(FP), R8
+	SUBQ    $+1, R8
+	JL      label4
+
+label3:
+	VMOVUPS     (BX), Z1
+	VMOVUPS     (DX), Z2
+	VFMADD231PS Z2, Z1, Z0
+	ADDQ        SI, DX
+	ADDQ        DI, BX
+	SUBQ        $+1, R8
+	JGE         label3
+
+label4:
+	ADDQ    $+1, R8
+	MOVQ    c+0(FP), DX
+	ADDQ    AX, DX
+	MOVQ    cRow+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    cCol+32(FP), SI
+	SHLQ    $0x02, SI
+	VMOVUPS Z0, (DX)
+	ADDQ    BX, DX
+	ADDQ    $+64, AX
+	SUBQ    $+16, CX
+	JGE     label1
+
+label2:
+	ADDQ      $+16, CX
+	TESTQ     CX, CX
+	JLE       label5
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	MOVQ      c+0(FP), CX
+	ADDQ      AX, CX
+	MOVQ      cRow+24(FP), DX
+	SHLQ      $0x02, DX
+	MOVQ      cCol+32(FP), BX
+	SHLQ      $0x02, BX
+	VMOVUPS.Z (CX), K1, Z0
+	ADDQ      DX, CX
+	MOVQ      a+8(FP), CX
+	ADDQ      AX, CX
+	MOVQ      b+16(FP), DX
+	ADDQ      AX, DX
+	MOVQ      aCol+48(FP), BX
+	SHLQ      $0x02, BX
+	MOVQ      bRow+56(FP), SI
+	SHLQ      $0x02, SI
+	MOVQ      depth+72(FP), DI
+	SUBQ      $+1, DI
+	JL        label7
+
+label6:
+	VMOVUPS.Z   (DX), K1, Z1
+	VMOVUPS.Z   (CX), K1, Z2
+	VFMADD231PS Z2, Z1, Z0
+	ADDQ        BX, CX
+	ADDQ        SI, DX
+	SUBQ        $+1, DI
+	JGE         label6
+
+label7:
+	ADDQ    $+1, DI
+	MOVQ    c+0(FP), CX
+	ADDQ    AX, CX
+	MOVQ    cRow+24(FP), DX
+	SHLQ    $0x02, DX
+	MOVQ    cCol+32(FP), BX
+	SHLQ    $0x02, BX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    DX, CX
+	ADDQ    $+64, AX
+
+label5:
+	VZEROUPPER
+	RET
+
+// func laneProduct1AVX512(c *float32, a *float32, b *float32, cRow int, cCol int, aRow int, aCol int, bRow int, bCol int, depth int, length int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·laneProduct1AVX512(SB), NOSPLIT, $0-88
+	XORQ AX, AX
+	MOVQ aRow+40(FP), CX
+	SHLQ $0x02, CX
+	MOVQ bCol+64(FP), CX
+	SHLQ $0x02, CX
+	MOVQ length+80(FP), DX
+	SUBQ $+16, DX
+	JL   label2
+
+label1:
+	MOVQ    c+0(FP), BX
+	ADDQ    AX, BX
+	MOVQ    cRow+24(FP), SI
+	SHLQ    $0x02, SI
+	MOVQ    cCol+32(FP), DI
+	SHLQ    $0x02, DI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(DI*1), Z1
+	ADDQ    SI, BX
+	MOVQ    a+8(FP), BX
+	ADDQ    AX, BX
+	MOVQ    b+16(FP), SI
+	ADDQ    AX, SI
+	MOVQ    aCol+48(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    bRow+56(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    depth+72(FP), R9
+	SUBQ    $+1, R9
+	JL      label4
+
+label3:
+	VMOVUPS     (SI), Z2
+	VMOVUPS     (SI)(CX*1), Z3
+	VMOVUPS     (BX), Z4
+	VFMADD231PS Z4, Z2, Z0
+	VFMADD231PS Z4, Z3, Z1
+	ADDQ        DI, BX
+	ADDQ        R8, SI
+	SUBQ        $+1, R9
+	JGE         label3
+
+label4:
+	ADDQ    $+1, R9
+	MOVQ    c+0(FP), BX
+	ADDQ    AX, BX
+	MOVQ    cRow+24(FP), SI
+	SHLQ    $0x02, SI
+	MOVQ    cCol+32(FP), DI
+	SHLQ    $0x02, DI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(DI*1)
+	ADDQ    SI, BX
+	ADDQ    $+64, AX
+	SUBQ    $+16, DX
+	JGE     label1
+
+label2:
+	ADDQ      $+16, DX
+	TESTQ     DX, DX
+	JLE       label5
+	MOVQ      $-1, BX
+	BZHIQ     DX, BX, BX
+	KMOVW     BX, K1
+	MOVQ      c+0(FP), DX
+	ADDQ      AX, DX
+	MOVQ      cRow+24(FP), BX
+	SHLQ      $0x02, BX
+	MOVQ      cCol+32(FP), SI
+	SHLQ      $0x02, SI
+	VMOVUPS.Z (DX), K1, Z0
+	VMOVUPS.Z (DX)(SI*1), K1, Z1
+	ADDQ      BX, DX
+	MOVQ      a+8(FP), DX
+	ADDQ      AX, DX
+	MOVQ      b+16(FP), BX
+	ADDQ      AX, BX
+	MOVQ      aCol+48(FP), SI
+	SHLQ      $0x02, SI
+	MOVQ      bRow+56(FP), DI
+	SHLQ      $0x02, DI
+	MOVQ      depth+72(FP), R8
+	SUBQ      $+1, R8
+	JL        label7
+
+label6:
+	VMOVUPS.Z   (BX), K1, Z2
+	VMOVUPS.Z   (BX)(CX*1), K1, Z3
+	VMOVUPS.Z   (DX), K1, Z4
+	VFMADD231PS Z4, Z2, Z0
+	VFMADD231PS Z4, Z3, Z1
+	ADDQ        SI, DX
+	ADDQ        DI, BX
+	SUBQ        $+1, R8
+	JGE         label6
+
+label7:
+	ADDQ    $+1, R8
+	MOVQ    c+0(FP), CX
+	ADDQ    AX, CX
+	MOVQ    cRow+24(FP), DX
+	SHLQ    $0x02, DX
+	MOVQ    cCol+32(FP), BX
+	SHLQ    $0x02, BX
+	VMOVUPS Z0, K1, (CX)
+	VMOVUPS Z1, K1, (CX)(BX*1)
+	ADDQ    DX, CX
+	ADDQ    $+64, AX
+
+label5:
+	VZEROUPPER
+	RET
+
+// func laneProduct2AVX512(c *float32, a *float32, b *float32, cRow int, cCol int, aRow int, aCol int, bRow int, bCol int, depth int, length int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·laneProduct2AVX512(SB), NOSPLIT, $0-88
+	XORQ AX, AX
+	MOVQ aRow+40(FP), CX
+	SHLQ $0x02, CX
+	MOVQ bCol+64(FP), CX
+	SHLQ $0x02, CX
+	MOVQ length+80(FP), DX
+	SUBQ $+16, DX
+	JL   label2
+
+label1:
+	MOVQ    c+0(FP), BX
+	ADDQ    AX, BX
+	MOVQ    cRow+24(FP), SI
+	SHLQ    $0x02, SI
+	MOVQ    cCol+32(FP), DI
+	SHLQ    $0x02, DI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(DI*1), Z1
+	VMOVUPS (BX)(DI*2), Z2
+	ADDQ    SI, BX
+	MOVQ    a+8(FP), BX
+	ADDQ    AX, BX
+	MOVQ    b+16(FP), SI
+	ADDQ    AX, SI
+	MOVQ    aCol+48(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    bRow+56(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    depth+72(FP), R9
+	SUBQ    $+1, R9
+	JL      label4
+
+label3:
+	VMOVUPS     (SI), Z3
+	VMOVUPS     (SI)(CX*1), Z4
+	VMOVUPS     (SI)(CX*2), Z5
+	VMOVUPS     (BX), Z6
+	VFMADD231PS Z6, Z3, Z0
+	VFMADD231PS Z6, Z4, Z1
+	VFMADD231PS Z6, Z5, Z2
+	ADDQ        DI, BX
+	ADDQ        R8, SI
+	SUBQ        $+1, R9
+	JGE         label3
+
+label4:
+	ADDQ    $+1, R9
+	MOVQ    c+0(FP), BX
+	ADDQ    AX, BX
+	MOVQ    cRow+24(FP), SI
+	SHLQ    $0x02, SI
+	MOVQ    cCol+32(FP), DI
+	SHLQ    $0x02, DI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(DI*1)
+	VMOVUPS Z2, (BX)(DI*2)
+	ADDQ    SI, BX
+	ADDQ    $+64, AX
+	SUBQ    $+16, DX
+	JGE     label1
+
+label2:
+	ADDQ      $+16, DX
+	TESTQ     DX, DX
+	JLE       label5
+	MOVQ      $-1, BX
+	BZHIQ     DX, BX, BX
+	KMOVW     BX, K1
+	MOVQ      c+0(FP), DX
+	ADDQ      AX, DX
+	MOVQ      cRow+24(FP), BX
+	SHLQ      $0x02, BX
+	MOVQ      cCol+32(FP), SI
+	SHLQ      $0x02, SI
+	VMOVUPS.Z (DX), K1, Z0
+	VMOVUPS.Z (DX)(SI*1), K1, Z1
+	VMOVUPS.Z (DX)(SI*2), K1, Z2
+	ADDQ      BX, DX
+	MOVQ      a+8(FP), DX
+	ADDQ      AX, DX
+	MOVQ      b+16(FP), BX
+	ADDQ      AX, BX
+	MOVQ      aCol+48(FP), SI
+	SHLQ      $0x02, SI
+	MOVQ      bRow+56(FP), DI
+	SHLQ      $0x02, DI
+	MOVQ      depth+72(FP), R8
+	SUBQ      $+1, R8
+	JL        label7
+
+label6:
+	VMOVUPS.Z   (BX), K1, Z3
+	VMOVUPS.Z   (BX)(CX*1), K1, Z4
+	VMOVUPS.Z   (BX)(CX*2), K1, Z5
+	VMOVUPS.Z   (DX), K1, Z6
+	VFMADD231PS Z6, Z3, Z0
+	VFMADD231PS Z6, Z4, Z1
+	VFMADD231PS Z6, Z5, Z2
+	ADDQ        SI, DX
+	ADDQ        DI, BX
+	SUBQ        $+1, R8
+	JGE         label6
+
+label7:
+	ADDQ    $+1, R8
+	MOVQ    c+0(FP), CX
+	ADDQ    AX, CX
+	MOVQ    cRow+24(FP), DX
+	SHLQ    $0x02, DX
+	MOVQ    cCol+32(FP), BX
+	SHLQ    $0x02, BX
+	VMOVUPS Z0, K1, (CX)
+	VMOVUPS Z1, K1, (CX)(BX*1)
+	VMOVUPS Z2, K1, (CX)(BX*2)
+	ADDQ    DX, CX
+	ADDQ    $+64, AX
+
+label5:
+	VZEROUPPER
+	RET
+
+// func laneProduct3AVX512(c *float32, a *float32, b *float32, cRow int, cCol int, aRow int, aCol int, bRow int, bCol int, depth int, length int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·laneProduct3AVX512(SB), NOSPLIT, $0-88
+	XORQ AX, AX
+	MOVQ aRow+40(FP), CX
+	SHLQ $0x02, CX
+	MOVQ bCol+64(FP), DX
+	SHLQ $0x02, DX
+	MOVQ length+80(FP), DX
+	SUBQ $+16, DX
+	JL   label2
+
+label1:
+	MOVQ    c+0(FP), BX
+	ADDQ    AX, BX
+	MOVQ    cRow+24(FP), SI
+	SHLQ    $0x02, SI
+	MOVQ    cCol+32(FP), DI
+	SHLQ    $0x02, DI
+	VMOVUPS (BX), Z0
+	ADDQ    SI, BX
+	VMOVUPS (BX), Z1
+	ADDQ    SI, BX
+	MOVQ    a+8(FP), BX
+	ADDQ    AX, BX
+	MOVQ    b+16(FP), SI
+	ADDQ    AX, SI
+	MOVQ    aCol+48(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    bRow+56(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    depth+72(FP), R9
+	SUBQ    $+1, R9
+	JL      label4
+
+label3:
+	VMOVUPS     (SI), Z2
+	VMOVUPS     (BX), Z3
+	VFMADD231PS Z3, Z2, Z0
+	VMOVUPS     (BX)(CX*1), Z3
+	VFMADD231PS Z3, Z2, Z1
+	ADDQ        DI, BX
+	ADDQ        R8, SI
+	SUBQ        $+1, R9
+	JGE         label3
+
+label4:
+	ADDQ    $+1, R9
+	MOVQ    c+0(FP), BX
+	ADDQ    AX, BX
+	MOVQ    cRow+24(FP), SI
+	SHLQ    $0x02, SI
+	MOVQ    cCol+32(FP), DI
+	SHLQ    $0x02, DI
+	VMOVUPS Z0, (BX)
+	ADDQ    SI, BX
+	VMOVUPS Z1, (BX)
+	ADDQ    SI, BX
+	ADDQ    $+64, AX
+	SUBQ    $+16, DX
+	JGE     label1
+
+label2:
+	ADDQ      $+16, DX
+	TESTQ     DX, DX
+	JLE       label5
+	MOVQ      $-1, BX
+	BZHIQ     DX, BX, BX
+	KMOVW     BX, K1
+	MOVQ      c+0(FP), DX
+	ADDQ      AX, DX
+	MOVQ      cRow+24(FP), BX
+	SHLQ      $0x02, BX
+	MOVQ      cCol+32(FP), SI
+	SHLQ      $0x02, SI
+	VMOVUPS.Z (DX), K1, Z0
+	ADDQ      BX, DX
+	VMOVUPS.Z (DX), K1, Z1
+	ADDQ      BX, DX
+	MOVQ      a+8(FP), DX
+	ADDQ      AX, DX
+	MOVQ      b+16(FP), BX
+	ADDQ      AX, BX
+	MOVQ      aCol+48(FP), SI
+	SHLQ      $0x02, SI
+	MOVQ      bRow+56(FP), DI
+	SHLQ      $0x02, DI
+	MOVQ      depth+72(FP), R8
+	SUBQ      $+1, R8
+	JL        label7
+
+label6:
+	VMOVUPS.Z   (BX), K1, Z2
+	VMOVUPS.Z   (DX), K1, Z3
+	VFMADD231PS Z3, Z2, Z0
+	VMOVUPS.Z   (DX)(CX*1), K1, Z3
+	VFMADD231PS Z3, Z2, Z1
+	ADDQ        SI, DX
+	ADDQ        DI, BX
+	SUBQ        $+1, R8
+	JGE         label6
+
+label7:
+	ADDQ    $+1, R8
+	MOVQ    c+0(FP), CX
+	ADDQ    AX, CX
+	MOVQ    cRow+24(FP), DX
+	SHLQ    $0x02, DX
+	MOVQ    cCol+32(FP), BX
+	SHLQ    $0x02, BX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Z1, K1, (CX)
+	ADDQ    DX, CX
+	ADDQ    $+64, AX
+
+label5:
+	VZEROUPPER
+	RET
+
+// func laneProduct4AVX512(c *float32, a *float32, b *float32, cRow int, cCol int, aRow int, aCol int, bRow int, bCol int, depth int, length int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·laneProduct4AVX512(SB), NOSPLIT, $0-88
+	XORQ AX, AX
+	MOVQ aRow+40(FP), CX
+	SHLQ $0x02, CX
+	MOVQ bCol+64(FP), DX
+	SHLQ $0x02, DX
+	MOVQ length+80(FP), BX
+	SUBQ $+16, BX
+	JL   label2
+
+label1:
+	MOVQ    c+0(FP), SI
+	ADDQ    AX, SI
+	MOVQ    cRow+24(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cCol+32(FP), R8
+	SHLQ    $0x02, R8
+	VMOVUPS (SI), Z0
+	VMOVUPS (SI)(R8*1), Z1
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(R8*1), Z3
+	ADDQ    DI, SI
+	MOVQ    a+8(FP), SI
+	ADDQ    AX, SI
+	MOVQ    b+16(FP), DI
+	ADDQ    AX, DI
+	MOVQ    aCol+48(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    bRow+56(FP), R9
+	SHLQ    $0x02, R9
+	MOVQ    depth+72(FP), R10
+	SUBQ    $+1, R10
+	JL      label4
+
+label3:
+	VMOVUPS     (DI), Z4
+	VMOVUPS     (DI)(DX*1), Z5
+	VMOVUPS     (SI), Z6
+	VFMADD231PS Z6, Z4, Z0
+	VFMADD231PS Z6, Z5, Z1
+	VMOVUPS     (SI)(CX*1), Z6
+	VFMADD231PS Z6, Z4, Z2
+	VFMADD231PS Z6, Z5, Z3
+	ADDQ        R8, SI
+	ADDQ        R9, DI
+	SUBQ        $+1, R10
+	JGE         label3
+
+label4:
+	ADDQ    $+1, R10
+	MOVQ    c+0(FP), SI
+	ADDQ    AX, SI
+	MOVQ    cRow+24(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cCol+32(FP), R8
+	SHLQ    $0x02, R8
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, (SI)(R8*1)
+	ADDQ    DI, SI
+	VMOVUPS Z2, (SI)
+	VMOVUPS Z3, (SI)(R8*1)
+	ADDQ    DI, SI
+	ADDQ    $+64, AX
+	SUBQ    $+16, BX
+	JGE     label1
+
+label2:
+	ADDQ      $+16, BX
+	TESTQ     BX, BX
+	JLE       label5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	MOVQ      c+0(FP), BX
+	ADDQ      AX, BX
+	MOVQ      cRow+24(FP), SI
+	SHLQ      $0x02, SI
+	MOVQ      cCol+32(FP), DI
+	SHLQ      $0x02, DI
+	VMOVUPS.Z (BX), K1, Z0
+	VMOVUPS.Z (BX)(DI*1), K1, Z1
+	ADDQ      SI, BX
+	VMOVUPS.Z (BX), K1, Z2
+	VMOVUPS.Z (BX)(DI*1), K1, Z3
+	ADDQ      SI, BX
+	MOVQ      a+8(FP), BX
+	ADDQ      AX, BX
+	MOVQ      b+16(FP), SI
+	ADDQ      AX, SI
+	MOVQ      aCol+48(FP), DI
+	SHLQ      $0x02, DI
+	MOVQ      bRow+56(FP), R8
+	SHLQ      $0x02, R8
+	MOVQ      depth+72(FP), R9
+	SUBQ      $+1, R9
+	JL        label7
+
+label6:
+	VMOVUPS.Z   (SI), K1, Z4
+	VMOVUPS.Z   (SI)(DX*1), K1, Z5
+	VMOVUPS.Z   (BX), K1, Z6
+	VFMADD231PS Z6, Z4, Z0
+	VFMADD231PS Z6, Z5, Z1
+	VMOVUPS.Z   (BX)(CX*1), K1, Z6
+	VFMADD231PS Z6, Z4, Z2
+	VFMADD231PS Z6, Z5, Z3
+	ADDQ        DI, BX
+	ADDQ        R8, SI
+	SUBQ        $+1, R9
+	JGE         label6
+
+label7:
+	ADDQ    $+1, R9
+	MOVQ    c+0(FP), CX
+	ADDQ    AX, CX
+	MOVQ    cRow+24(FP), DX
+	SHLQ    $0x02, DX
+	MOVQ    cCol+32(FP), BX
+	SHLQ    $0x02, BX
+	VMOVUPS Z0, K1, (CX)
+	VMOVUPS Z1, K1, (CX)(BX*1)
+	ADDQ    DX, CX
+	VMOVUPS Z2, K1, (CX)
+	VMOVUPS Z3, K1, (CX)(BX*1)
+	ADDQ    DX, CX
+	ADDQ    $+64, AX
+
+label5:
+	VZEROUPPER
+	RET
+
+// func laneProduct5AVX512(c *float32, a *float32, b *float32, cRow int, cCol int, aRow int, aCol int, bRow int, bCol int, depth int, length int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·laneProduct5AVX512(SB), NOSPLIT, $0-88
+	XORQ AX, AX
+	MOVQ aRow+40(FP), CX
+	SHLQ $0x02, CX
+	MOVQ bCol+64(FP), DX
+	SHLQ $0x02, DX
+	MOVQ length+80(FP), BX
+	SUBQ $+16, BX
+	JL   label2
+
+label1:
+	MOVQ    c+0(FP), SI
+	ADDQ    AX, SI
+	MOVQ    cRow+24(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cCol+32(FP), R8
+	SHLQ    $0x02, R8
+	VMOVUPS (SI), Z0
+	VMOVUPS (SI)(R8*1), Z1
+	VMOVUPS (SI)(R8*2), Z2
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z3
+	VMOVUPS (SI)(R8*1), Z4
+	VMOVUPS (SI)(R8*2), Z5
+	ADDQ    DI, SI
+	MOVQ    a+8(FP), SI
+	ADDQ    AX, SI
+	MOVQ    b+16(FP), DI
+	ADDQ    AX, DI
+	MOVQ    aCol+48(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    bRow+56(FP), R9
+	SHLQ    $0x02, R9
+	MOVQ    depth+72(FP), R10
+	SUBQ    $+1, R10
+	JL      label4
+
+label3:
+	VMOVUPS     (DI), Z6
+	VMOVUPS     (DI)(DX*1), Z7
+	VMOVUPS     (DI)(DX*2), Z8
+	VMOVUPS     (SI), Z9
+	VFMADD231PS Z9, Z6, Z0
+	VFMADD231PS Z9, Z7, Z1
+	VFMADD231PS Z9, Z8, Z2
+	VMOVUPS     (SI)(CX*1), Z9
+	VFMADD231PS Z9, Z6, Z3
+	VFMADD231PS Z9, Z7, Z4
+	VFMADD231PS Z9, Z8, Z5
+	ADDQ        R8, SI
+	ADDQ        R9, DI
+	SUBQ        $+1, R10
+	JGE         label3
+
+label4:
+	ADDQ    $+1, R10
+	MOVQ    c+0(FP), SI
+	ADDQ    AX, SI
+	MOVQ    cRow+24(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cCol+32(FP), R8
+	SHLQ    $0x02, R8
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, (SI)(R8*1)
+	VMOVUPS Z2, (SI)(R8*2)
+	ADDQ    DI, SI
+	VMOVUPS Z3, (SI)
+	VMOVUPS Z4, (SI)(R8*1)
+	VMOVUPS Z5, (SI)(R8*2)
+	ADDQ    DI, SI
+	ADDQ    $+64, AX
+	SUBQ    $+16, BX
+	JGE     label1
+
+label2:
+	ADDQ      $+16, BX
+	TESTQ     BX, BX
+	JLE       label5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	MOVQ      c+0(FP), BX
+	ADDQ      AX, BX
+	MOVQ      cRow+24(FP), SI
+	SHLQ      $0x02, SI
+	MOVQ      cCol+32(FP), DI
+	SHLQ      $0x02, DI
+	VMOVUPS.Z (BX), K1, Z0
+	VMOVUPS.Z (BX)(DI*1), K1, Z1
+	VMOVUPS.Z (BX)(DI*2), K1, Z2
+	ADDQ      SI, BX
+	VMOVUPS.Z (BX), K1, Z3
+	VMOVUPS.Z (BX)(DI*1), K1, Z4
+	VMOVUPS.Z (BX)(DI*2), K1, Z5
+	ADDQ      SI, BX
+	MOVQ      a+8(FP), BX
+	ADDQ      AX, BX
+	MOVQ      b+16(FP), SI
+	ADDQ      AX, SI
+	MOVQ      aCol+48(FP), DI
+	SHLQ      $0x02, DI
+	MOVQ      bRow+56(FP), R8
+	SHLQ      $0x02, R8
+	MOVQ      depth+72(FP), R9
+	SUBQ      $+1, R9
+	JL        label7
+
+label6:
+	VMOVUPS.Z   (SI), K1, Z6
+	VMOVUPS.Z   (SI)(DX*1), K1, Z7
+	VMOVUPS.Z   (SI)(DX*2), K1, Z8
+	VMOVUPS.Z   (BX), K1, Z9
+	VFMADD231PS Z9, Z6, Z0
+	VFMADD231PS Z9, Z7, Z1
+	VFMADD231PS Z9, Z8, Z2
+	VMOVUPS.Z   (BX)(CX*1), K1, Z9
+	VFMADD231PS Z9, Z6, Z3
+	VFMADD231PS Z9, Z7, Z4
+	VFMADD231PS Z9, Z8, Z5
+	ADDQ        DI, BX
+	ADDQ        R8, SI
+	SUBQ        $+1, R9
+	JGE         label6
+
+label7:
+	ADDQ    $+1, R9
+	MOVQ    c+0(FP), CX
+	ADDQ    AX, CX
+	MOVQ    cRow+24(FP), DX
+	SHLQ    $0x02, DX
+	MOVQ    cCol+32(FP), BX
+	SHLQ    $0x02, BX
+	VMOVUPS Z0, K1, (CX)
+	VMOVUPS Z1, K1, (CX)(BX*1)
+	VMOVUPS Z2, K1, (CX)(BX*2)
+	ADDQ    DX, CX
+	VMOVUPS Z3, K1, (CX)
+	VMOVUPS Z4, K1, (CX)(BX*1)
+	VMOVUPS Z5, K1, (CX)(BX*2)
+	ADDQ    DX, CX
+	ADDQ    $+64, AX
+
+label5:
+	VZEROUPPER
+	RET
+
+// func laneProduct6AVX512(c *float32, a *float32, b *float32, cRow int, cCol int, aRow int, aCol int, bRow int, bCol int, depth int, length int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·laneProduct6AVX512(SB), NOSPLIT, $0-88
+	XORQ AX, AX
+	MOVQ aRow+40(FP), CX
+	SHLQ $0x02, CX
+	MOVQ bCol+64(FP), DX
+	SHLQ $0x02, DX
+	MOVQ length+80(FP), DX
+	SUBQ $+16, DX
+	JL   label2
+
+label1:
+	MOVQ    c+0(FP), BX
+	ADDQ    AX, BX
+	MOVQ    cRow+24(FP), SI
+	SHLQ    $0x02, SI
+	MOVQ    cCol+32(FP), DI
+	SHLQ    $0x02, DI
+	VMOVUPS (BX), Z0
+	ADDQ    SI, BX
+	VMOVUPS (BX), Z1
+	ADDQ    SI, BX
+	VMOVUPS (BX), Z2
+	ADDQ    SI, BX
+	MOVQ    a+8(FP), BX
+	ADDQ    AX, BX
+	MOVQ    b+16(FP), SI
+	ADDQ    AX, SI
+	MOVQ    aCol+48(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    bRow+56(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    depth+72(FP), R9
+	SUBQ    $+1, R9
+	JL      label4
+
+label3:
+	VMOVUPS     (SI), Z3
+	VMOVUPS     (BX), Z4
+	VFMADD231PS Z4, Z3, Z0
+	VMOVUPS     (BX)(CX*1), Z4
+	VFMADD231PS Z4, Z3, Z1
+	VMOVUPS     (BX)(CX*2), Z4
+	VFMADD231PS Z4, Z3, Z2
+	ADDQ        DI, BX
+	ADDQ        R8, SI
+	SUBQ        $+1, R9
+	JGE         label3
+
+label4:
+	ADDQ    $+1, R9
+	MOVQ    c+0(FP), BX
+	ADDQ    AX, BX
+	MOVQ    cRow+24(FP), SI
+	SHLQ    $0x02, SI
+	MOVQ    cCol+32(FP), DI
+	SHLQ    $0x02, DI
+	VMOVUPS Z0, (BX)
+	ADDQ    SI, BX
+	VMOVUPS Z1, (BX)
+	ADDQ    SI, BX
+	VMOVUPS Z2, (BX)
+	ADDQ    SI, BX
+	ADDQ    $+64, AX
+	SUBQ    $+16, DX
+	JGE     label1
+
+label2:
+	ADDQ      $+16, DX
+	TESTQ     DX, DX
+	JLE       label5
+	MOVQ      $-1, BX
+	BZHIQ     DX, BX, BX
+	KMOVW     BX, K1
+	MOVQ      c+0(FP), DX
+	ADDQ      AX, DX
+	MOVQ      cRow+24(FP), BX
+	SHLQ      $0x02, BX
+	MOVQ      cCol+32(FP), SI
+	SHLQ      $0x02, SI
+	VMOVUPS.Z (DX), K1, Z0
+	ADDQ      BX, DX
+	VMOVUPS.Z (DX), K1, Z1
+	ADDQ      BX, DX
+	VMOVUPS.Z (DX), K1, Z2
+	ADDQ      BX, DX
+	MOVQ      a+8(FP), DX
+	ADDQ      AX, DX
+	MOVQ      b+16(FP), BX
+	ADDQ      AX, BX
+	MOVQ      aCol+48(FP), SI
+	SHLQ      $0x02, SI
+	MOVQ      bRow+56(FP), DI
+	SHLQ      $0x02, DI
+	MOVQ      depth+72(FP), R8
+	SUBQ      $+1, R8
+	JL        label7
+
+label6:
+	VMOVUPS.Z   (BX), K1, Z3
+	VMOVUPS.Z   (DX), K1, Z4
+	VFMADD231PS Z4, Z3, Z0
+	VMOVUPS.Z   (DX)(CX*1), K1, Z4
+	VFMADD231PS Z4, Z3, Z1
+	VMOVUPS.Z   (DX)(CX*2), K1, Z4
+	VFMADD231PS Z4, Z3, Z2
+	ADDQ        SI, DX
+	ADDQ        DI, BX
+	SUBQ        $+1, R8
+	JGE         label6
+
+label7:
+	ADDQ    $+1, R8
+	MOVQ    c+0(FP), CX
+	ADDQ    AX, CX
+	MOVQ    cRow+24(FP), DX
+	SHLQ    $0x02, DX
+	MOVQ    cCol+32(FP), BX
+	SHLQ    $0x02, BX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Z1, K1, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Z2, K1, (CX)
+	ADDQ    DX, CX
+	ADDQ    $+64, AX
+
+label5:
+	VZEROUPPER
+	RET
+
+// func laneProduct7AVX512(c *float32, a *float32, b *float32, cRow int, cCol int, aRow int, aCol int, bRow int, bCol int, depth int, length int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·laneProduct7AVX512(SB), NOSPLIT, $0-88
+	XORQ AX, AX
+	MOVQ aRow+40(FP), CX
+	SHLQ $0x02, CX
+	MOVQ bCol+64(FP), DX
+	SHLQ $0x02, DX
+	MOVQ length+80(FP), BX
+	SUBQ $+16, BX
+	JL   label2
+
+label1:
+	MOVQ    c+0(FP), SI
+	ADDQ    AX, SI
+	MOVQ    cRow+24(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cCol+32(FP), R8
+	SHLQ    $0x02, R8
+	VMOVUPS (SI), Z0
+	VMOVUPS (SI)(R8*1), Z1
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(R8*1), Z3
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(R8*1), Z5
+	ADDQ    DI, SI
+	MOVQ    a+8(FP), SI
+	ADDQ    AX, SI
+	MOVQ    b+16(FP), DI
+	ADDQ    AX, DI
+	MOVQ    aCol+48(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    bRow+56(FP), R9
+	SHLQ    $0x02, R9
+	MOVQ    depth+72(FP), R10
+	SUBQ    $+1, R10
+	JL      label4
+
+label3:
+	VMOVUPS     (DI), Z6
+	VMOVUPS     (DI)(DX*1), Z7
+	VMOVUPS     (SI), Z8
+	VFMADD231PS Z8, Z6, Z0
+	VFMADD231PS Z8, Z7, Z1
+	VMOVUPS     (SI)(CX*1), Z8
+	VFMADD231PS Z8, Z6, Z2
+	VFMADD231PS Z8, Z7, Z3
+	VMOVUPS     (SI)(CX*2), Z8
+	VFMADD231PS Z8, Z6, Z4
+	VFMADD231PS Z8, Z7, Z5
+	ADDQ        R8, SI
+	ADDQ        R9, DI
+	SUBQ        $+1, R10
+	JGE         label3
+
+label4:
+	ADDQ    $+1, R10
+	MOVQ    c+0(FP), SI
+	ADDQ    AX, SI
+	MOVQ    cRow+24(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cCol+32(FP), R8
+	SHLQ    $0x02, R8
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, (SI)(R8*1)
+	ADDQ    DI, SI
+	VMOVUPS Z2, (SI)
+	VMOVUPS Z3, (SI)(R8*1)
+	ADDQ    DI, SI
+	VMOVUPS Z4, (SI)
+	VMOVUPS Z5, (SI)(R8*1)
+	ADDQ    DI, SI
+	ADDQ    $+64, AX
+	SUBQ    $+16, BX
+	JGE     label1
+
+label2:
+	ADDQ      $+16, BX
+	TESTQ     BX, BX
+	JLE       label5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	MOVQ      c+0(FP), BX
+	ADDQ      AX, BX
+	MOVQ      cRow+24(FP), SI
+	SHLQ      $0x02, SI
+	MOVQ      cCol+32(FP), DI
+	SHLQ      $0x02, DI
+	VMOVUPS.Z (BX), K1, Z0
+	VMOVUPS.Z (BX)(DI*1), K1, Z1
+	ADDQ      SI, BX
+	VMOVUPS.Z (BX), K1, Z2
+	VMOVUPS.Z (BX)(DI*1), K1, Z3
+	ADDQ      SI, BX
+	VMOVUPS.Z (BX), K1, Z4
+	VMOVUPS.Z (BX)(DI*1), K1, Z5
+	ADDQ      SI, BX
+	MOVQ      a+8(FP), BX
+	ADDQ      AX, BX
+	MOVQ      b+16(FP), SI
+	ADDQ      AX, SI
+	MOVQ      aCol+48(FP), DI
+	SHLQ      $0x02, DI
+	MOVQ      bRow+56(FP), R8
+	SHLQ      $0x02, R8
+	MOVQ      depth+72(FP), R9
+	SUBQ      $+1, R9
+	JL        label7
+
+label6:
+	VMOVUPS.Z   (SI), K1, Z6
+	VMOVUPS.Z   (SI)(DX*1), K1, Z7
+	VMOVUPS.Z   (BX), K1, Z8
+	VFMADD231PS Z8, Z6, Z0
+	VFMADD231PS Z8, Z7, Z1
+	VMOVUPS.Z   (BX)(CX*1), K1, Z8
+	VFMADD231PS Z8, Z6, Z2
+	VFMADD231PS Z8, Z7, Z3
+	VMOVUPS.Z   (BX)(CX*2), K1, Z8
+	VFMADD231PS Z8, Z6, Z4
+	VFMADD231PS Z8, Z7, Z5
+	ADDQ        DI, BX
+	ADDQ        R8, SI
+	SUBQ        $+1, R9
+	JGE         label6
+
+label7:
+	ADDQ    $+1, R9
+	MOVQ    c+0(FP), CX
+	ADDQ    AX, CX
+	MOVQ    cRow+24(FP), DX
+	SHLQ    $0x02, DX
+	MOVQ    cCol+32(FP), BX
+	SHLQ    $0x02, BX
+	VMOVUPS Z0, K1, (CX)
+	VMOVUPS Z1, K1, (CX)(BX*1)
+	ADDQ    DX, CX
+	VMOVUPS Z2, K1, (CX)
+	VMOVUPS Z3, K1, (CX)(BX*1)
+	ADDQ    DX, CX
+	VMOVUPS Z4, K1, (CX)
+	VMOVUPS Z5, K1, (CX)(BX*1)
+	ADDQ    DX, CX
+	ADDQ    $+64, AX
+
+label5:
+	VZEROUPPER
+	RET
+
+// func laneProduct8AVX512(c *float32, a *float32, b *float32, cRow int, cCol int, aRow int, aCol int, bRow int, bCol int, depth int, length int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·laneProduct8AVX512(SB), NOSPLIT, $0-88
+	XORQ AX, AX
+	MOVQ aRow+40(FP), CX
+	SHLQ $0x02, CX
+	MOVQ bCol+64(FP), DX
+	SHLQ $0x02, DX
+	MOVQ length+80(FP), BX
+	SUBQ $+16, BX
+	JL   label2
+
+label1:
+	MOVQ    c+0(FP), SI
+	ADDQ    AX, SI
+	MOVQ    cRow+24(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cCol+32(FP), R8
+	SHLQ    $0x02, R8
+	VMOVUPS (SI), Z0
+	VMOVUPS (SI)(R8*1), Z1
+	VMOVUPS (SI)(R8*2), Z2
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z3
+	VMOVUPS (SI)(R8*1), Z4
+	VMOVUPS (SI)(R8*2), Z5
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(R8*1), Z7
+	VMOVUPS (SI)(R8*2), Z8
+	ADDQ    DI, SI
+	MOVQ    a+8(FP), SI
+	ADDQ    AX, SI
+	MOVQ    b+16(FP), DI
+	ADDQ    AX, DI
+	MOVQ    aCol+48(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    bRow+56(FP), R9
+	SHLQ    $0x02, R9
+	MOVQ    depth+72(FP), R10
+	SUBQ    $+1, R10
+	JL      label4
+
+label3:
+	VMOVUPS     (DI), Z9
+	VMOVUPS     (DI)(DX*1), Z10
+	VMOVUPS     (DI)(DX*2), Z11
+	VMOVUPS     (SI), Z12
+	VFMADD231PS Z12, Z9, Z0
+	VFMADD231PS Z12, Z10, Z1
+	VFMADD231PS Z12, Z11, Z2
+	VMOVUPS     (SI)(CX*1), Z12
+	VFMADD231PS Z12, Z9, Z3
+	VFMADD231PS Z12, Z10, Z4
+	VFMADD231PS Z12, Z11, Z5
+	VMOVUPS     (SI)(CX*2), Z12
+	VFMADD231PS Z12, Z9, Z6
+	VFMADD231PS Z12, Z10, Z7
+	VFMADD231PS Z12, Z11, Z8
+	ADDQ        R8, SI
+	ADDQ        R9, DI
+	SUBQ        $+1, R10
+	JGE         label3
+
+label4:
+	ADDQ    $+1, R10
+	MOVQ    c+0(FP), SI
+	ADDQ    AX, SI
+	MOVQ    cRow+24(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    cCol+32(FP), R8
+	SHLQ    $0x02, R8
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, (SI)(R8*1)
+	VMOVUPS Z2, (SI)(R8*2)
+	ADDQ    DI, SI
+	VMOVUPS Z3, (SI)
+	VMOVUPS Z4, (SI)(R8*1)
+	VMOVUPS Z5, (SI)(R8*2)
+	ADDQ    DI, SI
+	VMOVUPS Z6, (SI)
+	VMOVUPS Z7, (SI)(R8*1)
+	VMOVUPS Z8, (SI)(R8*2)
+	ADDQ    DI, SI
+	ADDQ    $+64, AX
+	SUBQ    $+16, BX
+	JGE     label1
+
+label2:
+	ADDQ      $+16, BX
+	TESTQ     BX, BX
+	JLE       label5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	MOVQ      c+0(FP), BX
+	ADDQ      AX, BX
+	MOVQ      cRow+24(FP), SI
+	SHLQ      $0x02, SI
+	MOVQ      cCol+32(FP), DI
+	SHLQ      $0x02, DI
+	VMOVUPS.Z (BX), K1, Z0
+	VMOVUPS.Z (BX)(DI*1), K1, Z1
+	VMOVUPS.Z (BX)(DI*2), K1, Z2
+	ADDQ      SI, BX
+	VMOVUPS.Z (BX), K1, Z3
+	VMOVUPS.Z (BX)(DI*1), K1, Z4
+	VMOVUPS.Z (BX)(DI*2), K1, Z5
+	ADDQ      SI, BX
+	VMOVUPS.Z (BX), K1, Z6
+	VMOVUPS.Z (BX)(DI*1), K1, Z7
+	VMOVUPS.Z (BX)(DI*2), K1, Z8
+	ADDQ      SI, BX
+	MOVQ      a+8(FP), BX
+	ADDQ      AX, BX
+	MOVQ      b+16(FP), SI
+	ADDQ      AX, SI
+	MOVQ      aCol+48(FP), DI
+	SHLQ      $0x02, DI
+	MOVQ      bRow+56(FP), R8
+	SHLQ      $0x02, R8
+	MOVQ      depth+72(FP), R9
+	SUBQ      $+1, R9
+	JL        label7
+
+label6:
+	VMOVUPS.Z   (SI), K1, Z9
+	VMOVUPS.Z   (SI)(DX*1), K1, Z10
+	VMOVUPS.Z   (SI)(DX*2), K1, Z11
+	VMOVUPS.Z   (BX), K1, Z12
+	VFMADD231PS Z12, Z9, Z0
+	VFMADD231PS Z12, Z10, Z1
+	VFMADD231PS Z12, Z11, Z2
+	VMOVUPS.Z   (BX)(CX*1), K1, Z12
+	VFMADD231PS Z12, Z9, Z3
+	VFMADD231PS Z12, Z10, Z4
+	VFMADD231PS Z12, Z11, Z5
+	VMOVUPS.Z   (BX)(CX*2), K1, Z12
+	VFMADD231PS Z12, Z9, Z6
+	VFMADD231PS Z12, Z10, Z7
+	VFMADD231PS Z12, Z11, Z8
+	ADDQ        DI, BX
+	ADDQ        R8, SI
+	SUBQ        $+1, R9
+	JGE         label6
+
+label7:
+	ADDQ    $+1, R9
+	MOVQ    c+0(FP), CX
+	ADDQ    AX, CX
+	MOVQ    cRow+24(FP), DX
+	SHLQ    $0x02, DX
+	MOVQ    cCol+32(FP), BX
+	SHLQ    $0x02, BX
+	VMOVUPS Z0, K1, (CX)
+	VMOVUPS Z1, K1, (CX)(BX*1)
+	VMOVUPS Z2, K1, (CX)(BX*2)
+	ADDQ    DX, CX
+	VMOVUPS Z3, K1, (CX)
+	VMOVUPS Z4, K1, (CX)(BX*1)
+	VMOVUPS Z5, K1, (CX)(BX*2)
+	ADDQ    DX, CX
+	VMOVUPS Z6, K1, (CX)
+	VMOVUPS Z7, K1, (CX)(BX*1)
+	VMOVUPS Z8, K1, (CX)(BX*2)
+	ADDQ    DX, CX
+	ADDQ    $+64, AX
+
+label5:
 	VZEROUPPER
 	RET
 

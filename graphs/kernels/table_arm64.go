@@ -57,6 +57,17 @@ var neon = instructionSet{
 		dots7NEON,
 	},
 	mulSum: mulSumNEON,
+	laneProduct: []func(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int){
+		laneProduct0NEON,
+		laneProduct1NEON,
+		laneProduct2NEON,
+		laneProduct3NEON,
+		laneProduct4NEON,
+		laneProduct5NEON,
+		laneProduct6NEON,
+		laneProduct7NEON,
+		laneProduct8NEON,
+	},
 	mix: []func(c, a, b *float32, aRow, aCol, depth, length int){
 		mix0NEON,
 		mix1NEON,
@@ -217,6 +228,33 @@ func dots7NEON(c, a, b *float32, cRow, aRow, bRow, depth, blocks int)
 
 //go:noescape
 func mulSumNEON(dst, a, b []float32, aStride, bStride, count int)
+
+//go:noescape
+func laneProduct0NEON(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+
+//go:noescape
+func laneProduct1NEON(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+
+//go:noescape
+func laneProduct2NEON(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+
+//go:noescape
+func laneProduct3NEON(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+
+//go:noescape
+func laneProduct4NEON(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+
+//go:noescape
+func laneProduct5NEON(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+
+//go:noescape
+func laneProduct6NEON(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+
+//go:noescape
+func laneProduct7NEON(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+
+//go:noescape
+func laneProduct8NEON(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
 
 //go:noescape
 func mix0NEON(c, a, b *float32, aRow, aCol, depth, length int)

@@ -7662,6 +7662,2697 @@ label22:
 	FMOVS F0, 0(R0)
 	B label23
 
+// func laneProduct0NEON(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+TEXT ·laneProduct0NEON(SB), NOSPLIT, $0-88
+	MOVD ZR, R0
+	MOVD aRow+40(FP), R1
+	LSL $2, R1, R1
+	MOVD bCol+64(FP), R1
+	LSL $2, R1, R1
+	MOVD length+80(FP), R1
+	SUBS $4, R1
+	BLT label2
+label1:
+	MOVD c+0(FP), R2
+	ADD R0, R2
+	MOVD cRow+24(FP), R3
+	LSL $2, R3, R3
+	MOVD cCol+32(FP), R4
+	LSL $2, R4, R4
+	FMOVQ 0(R2), F0
+	ADD R3, R2
+	MOVD a+8(FP), R2
+	ADD R0, R2
+	MOVD b+16(FP), R3
+	ADD R0, R3
+	MOVD aCol+48(FP), R4
+	LSL $2, R4, R4
+	MOVD bRow+56(FP), R5
+	LSL $2, R5, R5
+	MOVD depth+72(FP), R6
+	SUBS $1, R6
+	BLT label4
+label3:
+	FMOVQ 0(R3), F1
+	FMOVQ 0(R2), F2
+	VFMLA V1.S4, V2.S4, V0.S4
+	ADD R4, R2
+	ADD R5, R3
+	SUBS $1, R6
+	BGE label3
+label4:
+	ADD $1, R6
+	MOVD c+0(FP), R2
+	ADD R0, R2
+	MOVD cRow+24(FP), R3
+	LSL $2, R3, R3
+	MOVD cCol+32(FP), R4
+	LSL $2, R4, R4
+	FMOVQ F0, 0(R2)
+	ADD R3, R2
+	ADD $16, R0
+	SUBS $4, R1
+	BGE label1
+label2:
+	ADD $4, R1
+	CMP $0, R1
+	BLE label5
+	MOVD R1, R1
+	MOVD c+0(FP), R2
+	ADD R0, R2
+	MOVD cRow+24(FP), R3
+	LSL $2, R3, R3
+	MOVD cCol+32(FP), R4
+	LSL $2, R4, R4
+	TBZ $2, R1, label6
+	FMOVQ 0(R2), F0
+label8:
+	ADD R3, R2
+	MOVD a+8(FP), R2
+	ADD R0, R2
+	MOVD b+16(FP), R3
+	ADD R0, R3
+	MOVD aCol+48(FP), R4
+	LSL $2, R4, R4
+	MOVD bRow+56(FP), R5
+	LSL $2, R5, R5
+	MOVD depth+72(FP), R6
+	SUBS $1, R6
+	BLT label10
+label9:
+	TBZ $2, R1, label11
+	FMOVQ 0(R3), F1
+label13:
+	TBZ $2, R1, label14
+	FMOVQ 0(R2), F2
+label16:
+	VFMLA V1.S4, V2.S4, V0.S4
+	ADD R4, R2
+	ADD R5, R3
+	SUBS $1, R6
+	BGE label9
+label10:
+	ADD $1, R6
+	MOVD c+0(FP), R2
+	ADD R0, R2
+	MOVD cRow+24(FP), R3
+	LSL $2, R3, R3
+	MOVD cCol+32(FP), R4
+	LSL $2, R4, R4
+	TBZ $2, R1, label17
+	FMOVQ F0, 0(R2)
+label19:
+	ADD R3, R2
+	ADD $16, R0
+label5:
+	RET
+label6:
+	TBZ $1, R1, label7
+	FMOVD 0(R2), F0
+	TBZ $0, R1, label8
+	ADD $8, R2, R17
+	VLD1 (R17), V0.S[2]
+	B label8
+label7:
+	VMOVI $0, V0.B16
+	TBZ $0, R1, label8
+	FMOVS 0(R2), F0
+	B label8
+label11:
+	TBZ $1, R1, label12
+	FMOVD 0(R3), F1
+	TBZ $0, R1, label13
+	ADD $8, R3, R17
+	VLD1 (R17), V1.S[2]
+	B label13
+label12:
+	VMOVI $0, V1.B16
+	TBZ $0, R1, label13
+	FMOVS 0(R3), F1
+	B label13
+label14:
+	TBZ $1, R1, label15
+	FMOVD 0(R2), F2
+	TBZ $0, R1, label16
+	ADD $8, R2, R17
+	VLD1 (R17), V2.S[2]
+	B label16
+label15:
+	VMOVI $0, V2.B16
+	TBZ $0, R1, label16
+	FMOVS 0(R2), F2
+	B label16
+label17:
+	TBZ $1, R1, label18
+	FMOVD F0, 0(R2)
+	TBZ $0, R1, label19
+	ADD $8, R2, R17
+	VST1 V0.S[2], (R17)
+	B label19
+label18:
+	TBZ $0, R1, label19
+	FMOVS F0, 0(R2)
+	B label19
+
+// func laneProduct1NEON(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+TEXT ·laneProduct1NEON(SB), NOSPLIT, $0-88
+	MOVD ZR, R0
+	MOVD aRow+40(FP), R1
+	LSL $2, R1, R1
+	MOVD bCol+64(FP), R1
+	LSL $2, R1, R1
+	MOVD length+80(FP), R2
+	SUBS $4, R2
+	BLT label2
+label1:
+	MOVD c+0(FP), R3
+	ADD R0, R3
+	MOVD cRow+24(FP), R4
+	LSL $2, R4, R4
+	MOVD cCol+32(FP), R5
+	LSL $2, R5, R5
+	FMOVQ 0(R3), F0
+	ADD R5<<0, R3, R17
+	FMOVQ 0(R17), F1
+	ADD R4, R3
+	MOVD a+8(FP), R3
+	ADD R0, R3
+	MOVD b+16(FP), R4
+	ADD R0, R4
+	MOVD aCol+48(FP), R5
+	LSL $2, R5, R5
+	MOVD bRow+56(FP), R6
+	LSL $2, R6, R6
+	MOVD depth+72(FP), R7
+	SUBS $1, R7
+	BLT label4
+label3:
+	FMOVQ 0(R4), F2
+	ADD R1<<0, R4, R17
+	FMOVQ 0(R17), F3
+	FMOVQ 0(R3), F4
+	VFMLA V2.S4, V4.S4, V0.S4
+	VFMLA V3.S4, V4.S4, V1.S4
+	ADD R5, R3
+	ADD R6, R4
+	SUBS $1, R7
+	BGE label3
+label4:
+	ADD $1, R7
+	MOVD c+0(FP), R3
+	ADD R0, R3
+	MOVD cRow+24(FP), R4
+	LSL $2, R4, R4
+	MOVD cCol+32(FP), R5
+	LSL $2, R5, R5
+	FMOVQ F0, 0(R3)
+	ADD R5<<0, R3, R17
+	FMOVQ F1, 0(R17)
+	ADD R4, R3
+	ADD $16, R0
+	SUBS $4, R2
+	BGE label1
+label2:
+	ADD $4, R2
+	CMP $0, R2
+	BLE label5
+	MOVD R2, R2
+	MOVD c+0(FP), R3
+	ADD R0, R3
+	MOVD cRow+24(FP), R4
+	LSL $2, R4, R4
+	MOVD cCol+32(FP), R5
+	LSL $2, R5, R5
+	TBZ $2, R2, label6
+	FMOVQ 0(R3), F0
+label8:
+	ADD R5<<0, R3, R17
+	TBZ $2, R2, label9
+	FMOVQ 0(R17), F1
+label11:
+	ADD R4, R3
+	MOVD a+8(FP), R3
+	ADD R0, R3
+	MOVD b+16(FP), R4
+	ADD R0, R4
+	MOVD aCol+48(FP), R5
+	LSL $2, R5, R5
+	MOVD bRow+56(FP), R6
+	LSL $2, R6, R6
+	MOVD depth+72(FP), R7
+	SUBS $1, R7
+	BLT label13
+label12:
+	TBZ $2, R2, label14
+	FMOVQ 0(R4), F2
+label16:
+	ADD R1<<0, R4, R17
+	TBZ $2, R2, label17
+	FMOVQ 0(R17), F3
+label19:
+	TBZ $2, R2, label20
+	FMOVQ 0(R3), F4
+label22:
+	VFMLA V2.S4, V4.S4, V0.S4
+	VFMLA V3.S4, V4.S4, V1.S4
+	ADD R5, R3
+	ADD R6, R4
+	SUBS $1, R7
+	BGE label12
+label13:
+	ADD $1, R7
+	MOVD c+0(FP), R1
+	ADD R0, R1
+	MOVD cRow+24(FP), R3
+	LSL $2, R3, R3
+	MOVD cCol+32(FP), R4
+	LSL $2, R4, R4
+	TBZ $2, R2, label23
+	FMOVQ F0, 0(R1)
+label25:
+	ADD R4<<0, R1, R17
+	TBZ $2, R2, label26
+	FMOVQ F1, 0(R17)
+label28:
+	ADD R3, R1
+	ADD $16, R0
+label5:
+	RET
+label6:
+	TBZ $1, R2, label7
+	FMOVD 0(R3), F0
+	TBZ $0, R2, label8
+	ADD $8, R3, R17
+	VLD1 (R17), V0.S[2]
+	B label8
+label7:
+	VMOVI $0, V0.B16
+	TBZ $0, R2, label8
+	FMOVS 0(R3), F0
+	B label8
+label9:
+	TBZ $1, R2, label10
+	FMOVD 0(R17), F1
+	TBZ $0, R2, label11
+	ADD $8, R17, R17
+	VLD1 (R17), V1.S[2]
+	B label11
+label10:
+	VMOVI $0, V1.B16
+	TBZ $0, R2, label11
+	FMOVS 0(R17), F1
+	B label11
+label14:
+	TBZ $1, R2, label15
+	FMOVD 0(R4), F2
+	TBZ $0, R2, label16
+	ADD $8, R4, R17
+	VLD1 (R17), V2.S[2]
+	B label16
+label15:
+	VMOVI $0, V2.B16
+	TBZ $0, R2, label16
+	FMOVS 0(R4), F2
+	B label16
+label17:
+	TBZ $1, R2, label18
+	FMOVD 0(R17), F3
+	TBZ $0, R2, label19
+	ADD $8, R17, R17
+	VLD1 (R17), V3.S[2]
+	B label19
+label18:
+	VMOVI $0, V3.B16
+	TBZ $0, R2, label19
+	FMOVS 0(R17), F3
+	B label19
+label20:
+	TBZ $1, R2, label21
+	FMOVD 0(R3), F4
+	TBZ $0, R2, label22
+	ADD $8, R3, R17
+	VLD1 (R17), V4.S[2]
+	B label22
+label21:
+	VMOVI $0, V4.B16
+	TBZ $0, R2, label22
+	FMOVS 0(R3), F4
+	B label22
+label23:
+	TBZ $1, R2, label24
+	FMOVD F0, 0(R1)
+	TBZ $0, R2, label25
+	ADD $8, R1, R17
+	VST1 V0.S[2], (R17)
+	B label25
+label24:
+	TBZ $0, R2, label25
+	FMOVS F0, 0(R1)
+	B label25
+label26:
+	TBZ $1, R2, label27
+	FMOVD F1, 0(R17)
+	TBZ $0, R2, label28
+	ADD $8, R17, R17
+	VST1 V1.S[2], (R17)
+	B label28
+label27:
+	TBZ $0, R2, label28
+	FMOVS F1, 0(R17)
+	B label28
+
+// func laneProduct2NEON(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+TEXT ·laneProduct2NEON(SB), NOSPLIT, $0-88
+	MOVD ZR, R0
+	MOVD aRow+40(FP), R1
+	LSL $2, R1, R1
+	MOVD bCol+64(FP), R1
+	LSL $2, R1, R1
+	MOVD length+80(FP), R2
+	SUBS $4, R2
+	BLT label2
+label1:
+	MOVD c+0(FP), R3
+	ADD R0, R3
+	MOVD cRow+24(FP), R4
+	LSL $2, R4, R4
+	MOVD cCol+32(FP), R5
+	LSL $2, R5, R5
+	FMOVQ 0(R3), F0
+	ADD R5<<0, R3, R17
+	FMOVQ 0(R17), F1
+	ADD R5<<1, R3, R17
+	FMOVQ 0(R17), F2
+	ADD R4, R3
+	MOVD a+8(FP), R3
+	ADD R0, R3
+	MOVD b+16(FP), R4
+	ADD R0, R4
+	MOVD aCol+48(FP), R5
+	LSL $2, R5, R5
+	MOVD bRow+56(FP), R6
+	LSL $2, R6, R6
+	MOVD depth+72(FP), R7
+	SUBS $1, R7
+	BLT label4
+label3:
+	FMOVQ 0(R4), F3
+	ADD R1<<0, R4, R17
+	FMOVQ 0(R17), F4
+	ADD R1<<1, R4, R17
+	FMOVQ 0(R17), F5
+	FMOVQ 0(R3), F6
+	VFMLA V3.S4, V6.S4, V0.S4
+	VFMLA V4.S4, V6.S4, V1.S4
+	VFMLA V5.S4, V6.S4, V2.S4
+	ADD R5, R3
+	ADD R6, R4
+	SUBS $1, R7
+	BGE label3
+label4:
+	ADD $1, R7
+	MOVD c+0(FP), R3
+	ADD R0, R3
+	MOVD cRow+24(FP), R4
+	LSL $2, R4, R4
+	MOVD cCol+32(FP), R5
+	LSL $2, R5, R5
+	FMOVQ F0, 0(R3)
+	ADD R5<<0, R3, R17
+	FMOVQ F1, 0(R17)
+	ADD R5<<1, R3, R17
+	FMOVQ F2, 0(R17)
+	ADD R4, R3
+	ADD $16, R0
+	SUBS $4, R2
+	BGE label1
+label2:
+	ADD $4, R2
+	CMP $0, R2
+	BLE label5
+	MOVD R2, R2
+	MOVD c+0(FP), R3
+	ADD R0, R3
+	MOVD cRow+24(FP), R4
+	LSL $2, R4, R4
+	MOVD cCol+32(FP), R5
+	LSL $2, R5, R5
+	TBZ $2, R2, label6
+	FMOVQ 0(R3), F0
+label8:
+	ADD R5<<0, R3, R17
+	TBZ $2, R2, label9
+	FMOVQ 0(R17), F1
+label11:
+	ADD R5<<1, R3, R17
+	TBZ $2, R2, label12
+	FMOVQ 0(R17), F2
+label14:
+	ADD R4, R3
+	MOVD a+8(FP), R3
+	ADD R0, R3
+	MOVD b+16(FP), R4
+	ADD R0, R4
+	MOVD aCol+48(FP), R5
+	LSL $2, R5, R5
+	MOVD bRow+56(FP), R6
+	LSL $2, R6, R6
+	MOVD depth+72(FP), R7
+	SUBS $1, R7
+	BLT label16
+label15:
+	TBZ $2, R2, label17
+	FMOVQ 0(R4), F3
+label19:
+	ADD R1<<0, R4, R17
+	TBZ $2, R2, label20
+	FMOVQ 0(R17), F4
+label22:
+	ADD R1<<1, R4, R17
+	TBZ $2, R2, label23
+	FMOVQ 0(R17), F5
+label25:
+	TBZ $2, R2, label26
+	FMOVQ 0(R3), F6
+label28:
+	VFMLA V3.S4, V6.S4, V0.S4
+	VFMLA V4.S4, V6.S4, V1.S4
+	VFMLA V5.S4, V6.S4, V2.S4
+	ADD R5, R3
+	ADD R6, R4
+	SUBS $1, R7
+	BGE label15
+label16:
+	ADD $1, R7
+	MOVD c+0(FP), R1
+	ADD R0, R1
+	MOVD cRow+24(FP), R3
+	LSL $2, R3, R3
+	MOVD cCol+32(FP), R4
+	LSL $2, R4, R4
+	TBZ $2, R2, label29
+	FMOVQ F0, 0(R1)
+label31:
+	ADD R4<<0, R1, R17
+	TBZ $2, R2, label32
+	FMOVQ F1, 0(R17)
+label34:
+	ADD R4<<1, R1, R17
+	TBZ $2, R2, label35
+	FMOVQ F2, 0(R17)
+label37:
+	ADD R3, R1
+	ADD $16, R0
+label5:
+	RET
+label6:
+	TBZ $1, R2, label7
+	FMOVD 0(R3), F0
+	TBZ $0, R2, label8
+	ADD $8, R3, R17
+	VLD1 (R17), V0.S[2]
+	B label8
+label7:
+	VMOVI $0, V0.B16
+	TBZ $0, R2, label8
+	FMOVS 0(R3), F0
+	B label8
+label9:
+	TBZ $1, R2, label10
+	FMOVD 0(R17), F1
+	TBZ $0, R2, label11
+	ADD $8, R17, R17
+	VLD1 (R17), V1.S[2]
+	B label11
+label10:
+	VMOVI $0, V1.B16
+	TBZ $0, R2, label11
+	FMOVS 0(R17), F1
+	B label11
+label12:
+	TBZ $1, R2, label13
+	FMOVD 0(R17), F2
+	TBZ $0, R2, label14
+	ADD $8, R17, R17
+	VLD1 (R17), V2.S[2]
+	B label14
+label13:
+	VMOVI $0, V2.B16
+	TBZ $0, R2, label14
+	FMOVS 0(R17), F2
+	B label14
+label17:
+	TBZ $1, R2, label18
+	FMOVD 0(R4), F3
+	TBZ $0, R2, label19
+	ADD $8, R4, R17
+	VLD1 (R17), V3.S[2]
+	B label19
+label18:
+	VMOVI $0, V3.B16
+	TBZ $0, R2, label19
+	FMOVS 0(R4), F3
+	B label19
+label20:
+	TBZ $1, R2, label21
+	FMOVD 0(R17), F4
+	TBZ $0, R2, label22
+	ADD $8, R17, R17
+	VLD1 (R17), V4.S[2]
+	B label22
+label21:
+	VMOVI $0, V4.B16
+	TBZ $0, R2, label22
+	FMOVS 0(R17), F4
+	B label22
+label23:
+	TBZ $1, R2, label24
+	FMOVD 0(R17), F5
+	TBZ $0, R2, label25
+	ADD $8, R17, R17
+	VLD1 (R17), V5.S[2]
+	B label25
+label24:
+	VMOVI $0, V5.B16
+	TBZ $0, R2, label25
+	FMOVS 0(R17), F5
+	B label25
+label26:
+	TBZ $1, R2, label27
+	FMOVD 0(R3), F6
+	TBZ $0, R2, label28
+	ADD $8, R3, R17
+	VLD1 (R17), V6.S[2]
+	B label28
+label27:
+	VMOVI $0, V6.B16
+	TBZ $0, R2, label28
+	FMOVS 0(R3), F6
+	B label28
+label29:
+	TBZ $1, R2, label30
+	FMOVD F0, 0(R1)
+	TBZ $0, R2, label31
+	ADD $8, R1, R17
+	VST1 V0.S[2], (R17)
+	B label31
+label30:
+	TBZ $0, R2, label31
+	FMOVS F0, 0(R1)
+	B label31
+label32:
+	TBZ $1, R2, label33
+	FMOVD F1, 0(R17)
+	TBZ $0, R2, label34
+	ADD $8, R17, R17
+	VST1 V1.S[2], (R17)
+	B label34
+label33:
+	TBZ $0, R2, label34
+	FMOVS F1, 0(R17)
+	B label34
+label35:
+	TBZ $1, R2, label36
+	FMOVD F2, 0(R17)
+	TBZ $0, R2, label37
+	ADD $8, R17, R17
+	VST1 V2.S[2], (R17)
+	B label37
+label36:
+	TBZ $0, R2, label37
+	FMOVS F2, 0(R17)
+	B label37
+
+// func laneProduct3NEON(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+TEXT ·laneProduct3NEON(SB), NOSPLIT, $0-88
+	MOVD ZR, R0
+	MOVD aRow+40(FP), R1
+	LSL $2, R1, R1
+	MOVD bCol+64(FP), R2
+	LSL $2, R2, R2
+	MOVD length+80(FP), R2
+	SUBS $4, R2
+	BLT label2
+label1:
+	MOVD c+0(FP), R3
+	ADD R0, R3
+	MOVD cRow+24(FP), R4
+	LSL $2, R4, R4
+	MOVD cCol+32(FP), R5
+	LSL $2, R5, R5
+	FMOVQ 0(R3), F0
+	ADD R4, R3
+	FMOVQ 0(R3), F1
+	ADD R4, R3
+	MOVD a+8(FP), R3
+	ADD R0, R3
+	MOVD b+16(FP), R4
+	ADD R0, R4
+	MOVD aCol+48(FP), R5
+	LSL $2, R5, R5
+	MOVD bRow+56(FP), R6
+	LSL $2, R6, R6
+	MOVD depth+72(FP), R7
+	SUBS $1, R7
+	BLT label4
+label3:
+	FMOVQ 0(R4), F2
+	FMOVQ 0(R3), F3
+	VFMLA V2.S4, V3.S4, V0.S4
+	ADD R1<<0, R3, R17
+	FMOVQ 0(R17), F3
+	VFMLA V2.S4, V3.S4, V1.S4
+	ADD R5, R3
+	ADD R6, R4
+	SUBS $1, R7
+	BGE label3
+label4:
+	ADD $1, R7
+	MOVD c+0(FP), R3
+	ADD R0, R3
+	MOVD cRow+24(FP), R4
+	LSL $2, R4, R4
+	MOVD cCol+32(FP), R5
+	LSL $2, R5, R5
+	FMOVQ F0, 0(R3)
+	ADD R4, R3
+	FMOVQ F1, 0(R3)
+	ADD R4, R3
+	ADD $16, R0
+	SUBS $4, R2
+	BGE label1
+label2:
+	ADD $4, R2
+	CMP $0, R2
+	BLE label5
+	MOVD R2, R2
+	MOVD c+0(FP), R3
+	ADD R0, R3
+	MOVD cRow+24(FP), R4
+	LSL $2, R4, R4
+	MOVD cCol+32(FP), R5
+	LSL $2, R5, R5
+	TBZ $2, R2, label6
+	FMOVQ 0(R3), F0
+label8:
+	ADD R4, R3
+	TBZ $2, R2, label9
+	FMOVQ 0(R3), F1
+label11:
+	ADD R4, R3
+	MOVD a+8(FP), R3
+	ADD R0, R3
+	MOVD b+16(FP), R4
+	ADD R0, R4
+	MOVD aCol+48(FP), R5
+	LSL $2, R5, R5
+	MOVD bRow+56(FP), R6
+	LSL $2, R6, R6
+	MOVD depth+72(FP), R7
+	SUBS $1, R7
+	BLT label13
+label12:
+	TBZ $2, R2, label14
+	FMOVQ 0(R4), F2
+label16:
+	TBZ $2, R2, label17
+	FMOVQ 0(R3), F3
+label19:
+	VFMLA V2.S4, V3.S4, V0.S4
+	ADD R1<<0, R3, R17
+	TBZ $2, R2, label20
+	FMOVQ 0(R17), F3
+label22:
+	VFMLA V2.S4, V3.S4, V1.S4
+	ADD R5, R3
+	ADD R6, R4
+	SUBS $1, R7
+	BGE label12
+label13:
+	ADD $1, R7
+	MOVD c+0(FP), R1
+	ADD R0, R1
+	MOVD cRow+24(FP), R3
+	LSL $2, R3, R3
+	MOVD cCol+32(FP), R4
+	LSL $2, R4, R4
+	TBZ $2, R2, label23
+	FMOVQ F0, 0(R1)
+label25:
+	ADD R3, R1
+	TBZ $2, R2, label26
+	FMOVQ F1, 0(R1)
+label28:
+	ADD R3, R1
+	ADD $16, R0
+label5:
+	RET
+label6:
+	TBZ $1, R2, label7
+	FMOVD 0(R3), F0
+	TBZ $0, R2, label8
+	ADD $8, R3, R17
+	VLD1 (R17), V0.S[2]
+	B label8
+label7:
+	VMOVI $0, V0.B16
+	TBZ $0, R2, label8
+	FMOVS 0(R3), F0
+	B label8
+label9:
+	TBZ $1, R2, label10
+	FMOVD 0(R3), F1
+	TBZ $0, R2, label11
+	ADD $8, R3, R17
+	VLD1 (R17), V1.S[2]
+	B label11
+label10:
+	VMOVI $0, V1.B16
+	TBZ $0, R2, label11
+	FMOVS 0(R3), F1
+	B label11
+label14:
+	TBZ $1, R2, label15
+	FMOVD 0(R4), F2
+	TBZ $0, R2, label16
+	ADD $8, R4, R17
+	VLD1 (R17), V2.S[2]
+	B label16
+label15:
+	VMOVI $0, V2.B16
+	TBZ $0, R2, label16
+	FMOVS 0(R4), F2
+	B label16
+label17:
+	TBZ $1, R2, label18
+	FMOVD 0(R3), F3
+	TBZ $0, R2, label19
+	ADD $8, R3, R17
+	VLD1 (R17), V3.S[2]
+	B label19
+label18:
+	VMOVI $0, V3.B16
+	TBZ $0, R2, label19
+	FMOVS 0(R3), F3
+	B label19
+label20:
+	TBZ $1, R2, label21
+	FMOVD 0(R17), F3
+	TBZ $0, R2, label22
+	ADD $8, R17, R17
+	VLD1 (R17), V3.S[2]
+	B label22
+label21:
+	VMOVI $0, V3.B16
+	TBZ $0, R2, label22
+	FMOVS 0(R17), F3
+	B label22
+label23:
+	TBZ $1, R2, label24
+	FMOVD F0, 0(R1)
+	TBZ $0, R2, label25
+	ADD $8, R1, R17
+	VST1 V0.S[2], (R17)
+	B label25
+label24:
+	TBZ $0, R2, label25
+	FMOVS F0, 0(R1)
+	B label25
+label26:
+	TBZ $1, R2, label27
+	FMOVD F1, 0(R1)
+	TBZ $0, R2, label28
+	ADD $8, R1, R17
+	VST1 V1.S[2], (R17)
+	B label28
+label27:
+	TBZ $0, R2, label28
+	FMOVS F1, 0(R1)
+	B label28
+
+// func laneProduct4NEON(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+TEXT ·laneProduct4NEON(SB), NOSPLIT, $0-88
+	MOVD ZR, R0
+	MOVD aRow+40(FP), R1
+	LSL $2, R1, R1
+	MOVD bCol+64(FP), R2
+	LSL $2, R2, R2
+	MOVD length+80(FP), R3
+	SUBS $4, R3
+	BLT label2
+label1:
+	MOVD c+0(FP), R4
+	ADD R0, R4
+	MOVD cRow+24(FP), R5
+	LSL $2, R5, R5
+	MOVD cCol+32(FP), R6
+	LSL $2, R6, R6
+	FMOVQ 0(R4), F0
+	ADD R6<<0, R4, R17
+	FMOVQ 0(R17), F1
+	ADD R5, R4
+	FMOVQ 0(R4), F2
+	ADD R6<<0, R4, R17
+	FMOVQ 0(R17), F3
+	ADD R5, R4
+	MOVD a+8(FP), R4
+	ADD R0, R4
+	MOVD b+16(FP), R5
+	ADD R0, R5
+	MOVD aCol+48(FP), R6
+	LSL $2, R6, R6
+	MOVD bRow+56(FP), R7
+	LSL $2, R7, R7
+	MOVD depth+72(FP), R8
+	SUBS $1, R8
+	BLT label4
+label3:
+	FMOVQ 0(R5), F4
+	ADD R2<<0, R5, R17
+	FMOVQ 0(R17), F5
+	FMOVQ 0(R4), F6
+	VFMLA V4.S4, V6.S4, V0.S4
+	VFMLA V5.S4, V6.S4, V1.S4
+	ADD R1<<0, R4, R17
+	FMOVQ 0(R17), F6
+	VFMLA V4.S4, V6.S4, V2.S4
+	VFMLA V5.S4, V6.S4, V3.S4
+	ADD R6, R4
+	ADD R7, R5
+	SUBS $1, R8
+	BGE label3
+label4:
+	ADD $1, R8
+	MOVD c+0(FP), R4
+	ADD R0, R4
+	MOVD cRow+24(FP), R5
+	LSL $2, R5, R5
+	MOVD cCol+32(FP), R6
+	LSL $2, R6, R6
+	FMOVQ F0, 0(R4)
+	ADD R6<<0, R4, R17
+	FMOVQ F1, 0(R17)
+	ADD R5, R4
+	FMOVQ F2, 0(R4)
+	ADD R6<<0, R4, R17
+	FMOVQ F3, 0(R17)
+	ADD R5, R4
+	ADD $16, R0
+	SUBS $4, R3
+	BGE label1
+label2:
+	ADD $4, R3
+	CMP $0, R3
+	BLE label5
+	MOVD R3, R3
+	MOVD c+0(FP), R4
+	ADD R0, R4
+	MOVD cRow+24(FP), R5
+	LSL $2, R5, R5
+	MOVD cCol+32(FP), R6
+	LSL $2, R6, R6
+	TBZ $2, R3, label6
+	FMOVQ 0(R4), F0
+label8:
+	ADD R6<<0, R4, R17
+	TBZ $2, R3, label9
+	FMOVQ 0(R17), F1
+label11:
+	ADD R5, R4
+	TBZ $2, R3, label12
+	FMOVQ 0(R4), F2
+label14:
+	ADD R6<<0, R4, R17
+	TBZ $2, R3, label15
+	FMOVQ 0(R17), F3
+label17:
+	ADD R5, R4
+	MOVD a+8(FP), R4
+	ADD R0, R4
+	MOVD b+16(FP), R5
+	ADD R0, R5
+	MOVD aCol+48(FP), R6
+	LSL $2, R6, R6
+	MOVD bRow+56(FP), R7
+	LSL $2, R7, R7
+	MOVD depth+72(FP), R8
+	SUBS $1, R8
+	BLT label19
+label18:
+	TBZ $2, R3, label20
+	FMOVQ 0(R5), F4
+label22:
+	ADD R2<<0, R5, R17
+	TBZ $2, R3, label23
+	FMOVQ 0(R17), F5
+label25:
+	TBZ $2, R3, label26
+	FMOVQ 0(R4), F6
+label28:
+	VFMLA V4.S4, V6.S4, V0.S4
+	VFMLA V5.S4, V6.S4, V1.S4
+	ADD R1<<0, R4, R17
+	TBZ $2, R3, label29
+	FMOVQ 0(R17), F6
+label31:
+	VFMLA V4.S4, V6.S4, V2.S4
+	VFMLA V5.S4, V6.S4, V3.S4
+	ADD R6, R4
+	ADD R7, R5
+	SUBS $1, R8
+	BGE label18
+label19:
+	ADD $1, R8
+	MOVD c+0(FP), R1
+	ADD R0, R1
+	MOVD cRow+24(FP), R2
+	LSL $2, R2, R2
+	MOVD cCol+32(FP), R4
+	LSL $2, R4, R4
+	TBZ $2, R3, label32
+	FMOVQ F0, 0(R1)
+label34:
+	ADD R4<<0, R1, R17
+	TBZ $2, R3, label35
+	FMOVQ F1, 0(R17)
+label37:
+	ADD R2, R1
+	TBZ $2, R3, label38
+	FMOVQ F2, 0(R1)
+label40:
+	ADD R4<<0, R1, R17
+	TBZ $2, R3, label41
+	FMOVQ F3, 0(R17)
+label43:
+	ADD R2, R1
+	ADD $16, R0
+label5:
+	RET
+label6:
+	TBZ $1, R3, label7
+	FMOVD 0(R4), F0
+	TBZ $0, R3, label8
+	ADD $8, R4, R17
+	VLD1 (R17), V0.S[2]
+	B label8
+label7:
+	VMOVI $0, V0.B16
+	TBZ $0, R3, label8
+	FMOVS 0(R4), F0
+	B label8
+label9:
+	TBZ $1, R3, label10
+	FMOVD 0(R17), F1
+	TBZ $0, R3, label11
+	ADD $8, R17, R17
+	VLD1 (R17), V1.S[2]
+	B label11
+label10:
+	VMOVI $0, V1.B16
+	TBZ $0, R3, label11
+	FMOVS 0(R17), F1
+	B label11
+label12:
+	TBZ $1, R3, label13
+	FMOVD 0(R4), F2
+	TBZ $0, R3, label14
+	ADD $8, R4, R17
+	VLD1 (R17), V2.S[2]
+	B label14
+label13:
+	VMOVI $0, V2.B16
+	TBZ $0, R3, label14
+	FMOVS 0(R4), F2
+	B label14
+label15:
+	TBZ $1, R3, label16
+	FMOVD 0(R17), F3
+	TBZ $0, R3, label17
+	ADD $8, R17, R17
+	VLD1 (R17), V3.S[2]
+	B label17
+label16:
+	VMOVI $0, V3.B16
+	TBZ $0, R3, label17
+	FMOVS 0(R17), F3
+	B label17
+label20:
+	TBZ $1, R3, label21
+	FMOVD 0(R5), F4
+	TBZ $0, R3, label22
+	ADD $8, R5, R17
+	VLD1 (R17), V4.S[2]
+	B label22
+label21:
+	VMOVI $0, V4.B16
+	TBZ $0, R3, label22
+	FMOVS 0(R5), F4
+	B label22
+label23:
+	TBZ $1, R3, label24
+	FMOVD 0(R17), F5
+	TBZ $0, R3, label25
+	ADD $8, R17, R17
+	VLD1 (R17), V5.S[2]
+	B label25
+label24:
+	VMOVI $0, V5.B16
+	TBZ $0, R3, label25
+	FMOVS 0(R17), F5
+	B label25
+label26:
+	TBZ $1, R3, label27
+	FMOVD 0(R4), F6
+	TBZ $0, R3, label28
+	ADD $8, R4, R17
+	VLD1 (R17), V6.S[2]
+	B label28
+label27:
+	VMOVI $0, V6.B16
+	TBZ $0, R3, label28
+	FMOVS 0(R4), F6
+	B label28
+label29:
+	TBZ $1, R3, label30
+	FMOVD 0(R17), F6
+	TBZ $0, R3, label31
+	ADD $8, R17, R17
+	VLD1 (R17), V6.S[2]
+	B label31
+label30:
+	VMOVI $0, V6.B16
+	TBZ $0, R3, label31
+	FMOVS 0(R17), F6
+	B label31
+label32:
+	TBZ $1, R3, label33
+	FMOVD F0, 0(R1)
+	TBZ $0, R3, label34
+	ADD $8, R1, R17
+	VST1 V0.S[2], (R17)
+	B label34
+label33:
+	TBZ $0, R3, label34
+	FMOVS F0, 0(R1)
+	B label34
+label35:
+	TBZ $1, R3, label36
+	FMOVD F1, 0(R17)
+	TBZ $0, R3, label37
+	ADD $8, R17, R17
+	VST1 V1.S[2], (R17)
+	B label37
+label36:
+	TBZ $0, R3, label37
+	FMOVS F1, 0(R17)
+	B label37
+label38:
+	TBZ $1, R3, label39
+	FMOVD F2, 0(R1)
+	TBZ $0, R3, label40
+	ADD $8, R1, R17
+	VST1 V2.S[2], (R17)
+	B label40
+label39:
+	TBZ $0, R3, label40
+	FMOVS F2, 0(R1)
+	B label40
+label41:
+	TBZ $1, R3, label42
+	FMOVD F3, 0(R17)
+	TBZ $0, R3, label43
+	ADD $8, R17, R17
+	VST1 V3.S[2], (R17)
+	B label43
+label42:
+	TBZ $0, R3, label43
+	FMOVS F3, 0(R17)
+	B label43
+
+// func laneProduct5NEON(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+TEXT ·laneProduct5NEON(SB), NOSPLIT, $0-88
+	MOVD ZR, R0
+	MOVD aRow+40(FP), R1
+	LSL $2, R1, R1
+	MOVD bCol+64(FP), R2
+	LSL $2, R2, R2
+	MOVD length+80(FP), R3
+	SUBS $4, R3
+	BLT label2
+label1:
+	MOVD c+0(FP), R4
+	ADD R0, R4
+	MOVD cRow+24(FP), R5
+	LSL $2, R5, R5
+	MOVD cCol+32(FP), R6
+	LSL $2, R6, R6
+	FMOVQ 0(R4), F0
+	ADD R6<<0, R4, R17
+	FMOVQ 0(R17), F1
+	ADD R6<<1, R4, R17
+	FMOVQ 0(R17), F2
+	ADD R5, R4
+	FMOVQ 0(R4), F3
+	ADD R6<<0, R4, R17
+	FMOVQ 0(R17), F4
+	ADD R6<<1, R4, R17
+	FMOVQ 0(R17), F5
+	ADD R5, R4
+	MOVD a+8(FP), R4
+	ADD R0, R4
+	MOVD b+16(FP), R5
+	ADD R0, R5
+	MOVD aCol+48(FP), R6
+	LSL $2, R6, R6
+	MOVD bRow+56(FP), R7
+	LSL $2, R7, R7
+	MOVD depth+72(FP), R8
+	SUBS $1, R8
+	BLT label4
+label3:
+	FMOVQ 0(R5), F6
+	ADD R2<<0, R5, R17
+	FMOVQ 0(R17), F7
+	ADD R2<<1, R5, R17
+	FMOVQ 0(R17), F8
+	FMOVQ 0(R4), F9
+	VFMLA V6.S4, V9.S4, V0.S4
+	VFMLA V7.S4, V9.S4, V1.S4
+	VFMLA V8.S4, V9.S4, V2.S4
+	ADD R1<<0, R4, R17
+	FMOVQ 0(R17), F9
+	VFMLA V6.S4, V9.S4, V3.S4
+	VFMLA V7.S4, V9.S4, V4.S4
+	VFMLA V8.S4, V9.S4, V5.S4
+	ADD R6, R4
+	ADD R7, R5
+	SUBS $1, R8
+	BGE label3
+label4:
+	ADD $1, R8
+	MOVD c+0(FP), R4
+	ADD R0, R4
+	MOVD cRow+24(FP), R5
+	LSL $2, R5, R5
+	MOVD cCol+32(FP), R6
+	LSL $2, R6, R6
+	FMOVQ F0, 0(R4)
+	ADD R6<<0, R4, R17
+	FMOVQ F1, 0(R17)
+	ADD R6<<1, R4, R17
+	FMOVQ F2, 0(R17)
+	ADD R5, R4
+	FMOVQ F3, 0(R4)
+	ADD R6<<0, R4, R17
+	FMOVQ F4, 0(R17)
+	ADD R6<<1, R4, R17
+	FMOVQ F5, 0(R17)
+	ADD R5, R4
+	ADD $16, R0
+	SUBS $4, R3
+	BGE label1
+label2:
+	ADD $4, R3
+	CMP $0, R3
+	BLE label5
+	MOVD R3, R3
+	MOVD c+0(FP), R4
+	ADD R0, R4
+	MOVD cRow+24(FP), R5
+	LSL $2, R5, R5
+	MOVD cCol+32(FP), R6
+	LSL $2, R6, R6
+	TBZ $2, R3, label6
+	FMOVQ 0(R4), F0
+label8:
+	ADD R6<<0, R4, R17
+	TBZ $2, R3, label9
+	FMOVQ 0(R17), F1
+label11:
+	ADD R6<<1, R4, R17
+	TBZ $2, R3, label12
+	FMOVQ 0(R17), F2
+label14:
+	ADD R5, R4
+	TBZ $2, R3, label15
+	FMOVQ 0(R4), F3
+label17:
+	ADD R6<<0, R4, R17
+	TBZ $2, R3, label18
+	FMOVQ 0(R17), F4
+label20:
+	ADD R6<<1, R4, R17
+	TBZ $2, R3, label21
+	FMOVQ 0(R17), F5
+label23:
+	ADD R5, R4
+	MOVD a+8(FP), R4
+	ADD R0, R4
+	MOVD b+16(FP), R5
+	ADD R0, R5
+	MOVD aCol+48(FP), R6
+	LSL $2, R6, R6
+	MOVD bRow+56(FP), R7
+	LSL $2, R7, R7
+	MOVD depth+72(FP), R8
+	SUBS $1, R8
+	BLT label25
+label24:
+	TBZ $2, R3, label26
+	FMOVQ 0(R5), F6
+label28:
+	ADD R2<<0, R5, R17
+	TBZ $2, R3, label29
+	FMOVQ 0(R17), F7
+label31:
+	ADD R2<<1, R5, R17
+	TBZ $2, R3, label32
+	FMOVQ 0(R17), F8
+label34:
+	TBZ $2, R3, label35
+	FMOVQ 0(R4), F9
+label37:
+	VFMLA V6.S4, V9.S4, V0.S4
+	VFMLA V7.S4, V9.S4, V1.S4
+	VFMLA V8.S4, V9.S4, V2.S4
+	ADD R1<<0, R4, R17
+	TBZ $2, R3, label38
+	FMOVQ 0(R17), F9
+label40:
+	VFMLA V6.S4, V9.S4, V3.S4
+	VFMLA V7.S4, V9.S4, V4.S4
+	VFMLA V8.S4, V9.S4, V5.S4
+	ADD R6, R4
+	ADD R7, R5
+	SUBS $1, R8
+	BGE label24
+label25:
+	ADD $1, R8
+	MOVD c+0(FP), R1
+	ADD R0, R1
+	MOVD cRow+24(FP), R2
+	LSL $2, R2, R2
+	MOVD cCol+32(FP), R4
+	LSL $2, R4, R4
+	TBZ $2, R3, label41
+	FMOVQ F0, 0(R1)
+label43:
+	ADD R4<<0, R1, R17
+	TBZ $2, R3, label44
+	FMOVQ F1, 0(R17)
+label46:
+	ADD R4<<1, R1, R17
+	TBZ $2, R3, label47
+	FMOVQ F2, 0(R17)
+label49:
+	ADD R2, R1
+	TBZ $2, R3, label50
+	FMOVQ F3, 0(R1)
+label52:
+	ADD R4<<0, R1, R17
+	TBZ $2, R3, label53
+	FMOVQ F4, 0(R17)
+label55:
+	ADD R4<<1, R1, R17
+	TBZ $2, R3, label56
+	FMOVQ F5, 0(R17)
+label58:
+	ADD R2, R1
+	ADD $16, R0
+label5:
+	RET
+label6:
+	TBZ $1, R3, label7
+	FMOVD 0(R4), F0
+	TBZ $0, R3, label8
+	ADD $8, R4, R17
+	VLD1 (R17), V0.S[2]
+	B label8
+label7:
+	VMOVI $0, V0.B16
+	TBZ $0, R3, label8
+	FMOVS 0(R4), F0
+	B label8
+label9:
+	TBZ $1, R3, label10
+	FMOVD 0(R17), F1
+	TBZ $0, R3, label11
+	ADD $8, R17, R17
+	VLD1 (R17), V1.S[2]
+	B label11
+label10:
+	VMOVI $0, V1.B16
+	TBZ $0, R3, label11
+	FMOVS 0(R17), F1
+	B label11
+label12:
+	TBZ $1, R3, label13
+	FMOVD 0(R17), F2
+	TBZ $0, R3, label14
+	ADD $8, R17, R17
+	VLD1 (R17), V2.S[2]
+	B label14
+label13:
+	VMOVI $0, V2.B16
+	TBZ $0, R3, label14
+	FMOVS 0(R17), F2
+	B label14
+label15:
+	TBZ $1, R3, label16
+	FMOVD 0(R4), F3
+	TBZ $0, R3, label17
+	ADD $8, R4, R17
+	VLD1 (R17), V3.S[2]
+	B label17
+label16:
+	VMOVI $0, V3.B16
+	TBZ $0, R3, label17
+	FMOVS 0(R4), F3
+	B label17
+label18:
+	TBZ $1, R3, label19
+	FMOVD 0(R17), F4
+	TBZ $0, R3, label20
+	ADD $8, R17, R17
+	VLD1 (R17), V4.S[2]
+	B label20
+label19:
+	VMOVI $0, V4.B16
+	TBZ $0, R3, label20
+	FMOVS 0(R17), F4
+	B label20
+label21:
+	TBZ $1, R3, label22
+	FMOVD 0(R17), F5
+	TBZ $0, R3, label23
+	ADD $8, R17, R17
+	VLD1 (R17), V5.S[2]
+	B label23
+label22:
+	VMOVI $0, V5.B16
+	TBZ $0, R3, label23
+	FMOVS 0(R17), F5
+	B label23
+label26:
+	TBZ $1, R3, label27
+	FMOVD 0(R5), F6
+	TBZ $0, R3, label28
+	ADD $8, R5, R17
+	VLD1 (R17), V6.S[2]
+	B label28
+label27:
+	VMOVI $0, V6.B16
+	TBZ $0, R3, label28
+	FMOVS 0(R5), F6
+	B label28
+label29:
+	TBZ $1, R3, label30
+	FMOVD 0(R17), F7
+	TBZ $0, R3, label31
+	ADD $8, R17, R17
+	VLD1 (R17), V7.S[2]
+	B label31
+label30:
+	VMOVI $0, V7.B16
+	TBZ $0, R3, label31
+	FMOVS 0(R17), F7
+	B label31
+label32:
+	TBZ $1, R3, label33
+	FMOVD 0(R17), F8
+	TBZ $0, R3, label34
+	ADD $8, R17, R17
+	VLD1 (R17), V8.S[2]
+	B label34
+label33:
+	VMOVI $0, V8.B16
+	TBZ $0, R3, label34
+	FMOVS 0(R17), F8
+	B label34
+label35:
+	TBZ $1, R3, label36
+	FMOVD 0(R4), F9
+	TBZ $0, R3, label37
+	ADD $8, R4, R17
+	VLD1 (R17), V9.S[2]
+	B label37
+label36:
+	VMOVI $0, V9.B16
+	TBZ $0, R3, label37
+	FMOVS 0(R4), F9
+	B label37
+label38:
+	TBZ $1, R3, label39
+	FMOVD 0(R17), F9
+	TBZ $0, R3, label40
+	ADD $8, R17, R17
+	VLD1 (R17), V9.S[2]
+	B label40
+label39:
+	VMOVI $0, V9.B16
+	TBZ $0, R3, label40
+	FMOVS 0(R17), F9
+	B label40
+label41:
+	TBZ $1, R3, label42
+	FMOVD F0, 0(R1)
+	TBZ $0, R3, label43
+	ADD $8, R1, R17
+	VST1 V0.S[2], (R17)
+	B label43
+label42:
+	TBZ $0, R3, label43
+	FMOVS F0, 0(R1)
+	B label43
+label44:
+	TBZ $1, R3, label45
+	FMOVD F1, 0(R17)
+	TBZ $0, R3, label46
+	ADD $8, R17, R17
+	VST1 V1.S[2], (R17)
+	B label46
+label45:
+	TBZ $0, R3, label46
+	FMOVS F1, 0(R17)
+	B label46
+label47:
+	TBZ $1, R3, label48
+	FMOVD F2, 0(R17)
+	TBZ $0, R3, label49
+	ADD $8, R17, R17
+	VST1 V2.S[2], (R17)
+	B label49
+label48:
+	TBZ $0, R3, label49
+	FMOVS F2, 0(R17)
+	B label49
+label50:
+	TBZ $1, R3, label51
+	FMOVD F3, 0(R1)
+	TBZ $0, R3, label52
+	ADD $8, R1, R17
+	VST1 V3.S[2], (R17)
+	B label52
+label51:
+	TBZ $0, R3, label52
+	FMOVS F3, 0(R1)
+	B label52
+label53:
+	TBZ $1, R3, label54
+	FMOVD F4, 0(R17)
+	TBZ $0, R3, label55
+	ADD $8, R17, R17
+	VST1 V4.S[2], (R17)
+	B label55
+label54:
+	TBZ $0, R3, label55
+	FMOVS F4, 0(R17)
+	B label55
+label56:
+	TBZ $1, R3, label57
+	FMOVD F5, 0(R17)
+	TBZ $0, R3, label58
+	ADD $8, R17, R17
+	VST1 V5.S[2], (R17)
+	B label58
+label57:
+	TBZ $0, R3, label58
+	FMOVS F5, 0(R17)
+	B label58
+
+// func laneProduct6NEON(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+TEXT ·laneProduct6NEON(SB), NOSPLIT, $0-88
+	MOVD ZR, R0
+	MOVD aRow+40(FP), R1
+	LSL $2, R1, R1
+	MOVD bCol+64(FP), R2
+	LSL $2, R2, R2
+	MOVD length+80(FP), R2
+	SUBS $4, R2
+	BLT label2
+label1:
+	MOVD c+0(FP), R3
+	ADD R0, R3
+	MOVD cRow+24(FP), R4
+	LSL $2, R4, R4
+	MOVD cCol+32(FP), R5
+	LSL $2, R5, R5
+	FMOVQ 0(R3), F0
+	ADD R4, R3
+	FMOVQ 0(R3), F1
+	ADD R4, R3
+	FMOVQ 0(R3), F2
+	ADD R4, R3
+	MOVD a+8(FP), R3
+	ADD R0, R3
+	MOVD b+16(FP), R4
+	ADD R0, R4
+	MOVD aCol+48(FP), R5
+	LSL $2, R5, R5
+	MOVD bRow+56(FP), R6
+	LSL $2, R6, R6
+	MOVD depth+72(FP), R7
+	SUBS $1, R7
+	BLT label4
+label3:
+	FMOVQ 0(R4), F3
+	FMOVQ 0(R3), F4
+	VFMLA V3.S4, V4.S4, V0.S4
+	ADD R1<<0, R3, R17
+	FMOVQ 0(R17), F4
+	VFMLA V3.S4, V4.S4, V1.S4
+	ADD R1<<1, R3, R17
+	FMOVQ 0(R17), F4
+	VFMLA V3.S4, V4.S4, V2.S4
+	ADD R5, R3
+	ADD R6, R4
+	SUBS $1, R7
+	BGE label3
+label4:
+	ADD $1, R7
+	MOVD c+0(FP), R3
+	ADD R0, R3
+	MOVD cRow+24(FP), R4
+	LSL $2, R4, R4
+	MOVD cCol+32(FP), R5
+	LSL $2, R5, R5
+	FMOVQ F0, 0(R3)
+	ADD R4, R3
+	FMOVQ F1, 0(R3)
+	ADD R4, R3
+	FMOVQ F2, 0(R3)
+	ADD R4, R3
+	ADD $16, R0
+	SUBS $4, R2
+	BGE label1
+label2:
+	ADD $4, R2
+	CMP $0, R2
+	BLE label5
+	MOVD R2, R2
+	MOVD c+0(FP), R3
+	ADD R0, R3
+	MOVD cRow+24(FP), R4
+	LSL $2, R4, R4
+	MOVD cCol+32(FP), R5
+	LSL $2, R5, R5
+	TBZ $2, R2, label6
+	FMOVQ 0(R3), F0
+label8:
+	ADD R4, R3
+	TBZ $2, R2, label9
+	FMOVQ 0(R3), F1
+label11:
+	ADD R4, R3
+	TBZ $2, R2, label12
+	FMOVQ 0(R3), F2
+label14:
+	ADD R4, R3
+	MOVD a+8(FP), R3
+	ADD R0, R3
+	MOVD b+16(FP), R4
+	ADD R0, R4
+	MOVD aCol+48(FP), R5
+	LSL $2, R5, R5
+	MOVD bRow+56(FP), R6
+	LSL $2, R6, R6
+	MOVD depth+72(FP), R7
+	SUBS $1, R7
+	BLT label16
+label15:
+	TBZ $2, R2, label17
+	FMOVQ 0(R4), F3
+label19:
+	TBZ $2, R2, label20
+	FMOVQ 0(R3), F4
+label22:
+	VFMLA V3.S4, V4.S4, V0.S4
+	ADD R1<<0, R3, R17
+	TBZ $2, R2, label23
+	FMOVQ 0(R17), F4
+label25:
+	VFMLA V3.S4, V4.S4, V1.S4
+	ADD R1<<1, R3, R17
+	TBZ $2, R2, label26
+	FMOVQ 0(R17), F4
+label28:
+	VFMLA V3.S4, V4.S4, V2.S4
+	ADD R5, R3
+	ADD R6, R4
+	SUBS $1, R7
+	BGE label15
+label16:
+	ADD $1, R7
+	MOVD c+0(FP), R1
+	ADD R0, R1
+	MOVD cRow+24(FP), R3
+	LSL $2, R3, R3
+	MOVD cCol+32(FP), R4
+	LSL $2, R4, R4
+	TBZ $2, R2, label29
+	FMOVQ F0, 0(R1)
+label31:
+	ADD R3, R1
+	TBZ $2, R2, label32
+	FMOVQ F1, 0(R1)
+label34:
+	ADD R3, R1
+	TBZ $2, R2, label35
+	FMOVQ F2, 0(R1)
+label37:
+	ADD R3, R1
+	ADD $16, R0
+label5:
+	RET
+label6:
+	TBZ $1, R2, label7
+	FMOVD 0(R3), F0
+	TBZ $0, R2, label8
+	ADD $8, R3, R17
+	VLD1 (R17), V0.S[2]
+	B label8
+label7:
+	VMOVI $0, V0.B16
+	TBZ $0, R2, label8
+	FMOVS 0(R3), F0
+	B label8
+label9:
+	TBZ $1, R2, label10
+	FMOVD 0(R3), F1
+	TBZ $0, R2, label11
+	ADD $8, R3, R17
+	VLD1 (R17), V1.S[2]
+	B label11
+label10:
+	VMOVI $0, V1.B16
+	TBZ $0, R2, label11
+	FMOVS 0(R3), F1
+	B label11
+label12:
+	TBZ $1, R2, label13
+	FMOVD 0(R3), F2
+	TBZ $0, R2, label14
+	ADD $8, R3, R17
+	VLD1 (R17), V2.S[2]
+	B label14
+label13:
+	VMOVI $0, V2.B16
+	TBZ $0, R2, label14
+	FMOVS 0(R3), F2
+	B label14
+label17:
+	TBZ $1, R2, label18
+	FMOVD 0(R4), F3
+	TBZ $0, R2, label19
+	ADD $8, R4, R17
+	VLD1 (R17), V3.S[2]
+	B label19
+label18:
+	VMOVI $0, V3.B16
+	TBZ $0, R2, label19
+	FMOVS 0(R4), F3
+	B label19
+label20:
+	TBZ $1, R2, label21
+	FMOVD 0(R3), F4
+	TBZ $0, R2, label22
+	ADD $8, R3, R17
+	VLD1 (R17), V4.S[2]
+	B label22
+label21:
+	VMOVI $0, V4.B16
+	TBZ $0, R2, label22
+	FMOVS 0(R3), F4
+	B label22
+label23:
+	TBZ $1, R2, label24
+	FMOVD 0(R17), F4
+	TBZ $0, R2, label25
+	ADD $8, R17, R17
+	VLD1 (R17), V4.S[2]
+	B label25
+label24:
+	VMOVI $0, V4.B16
+	TBZ $0, R2, label25
+	FMOVS 0(R17), F4
+	B label25
+label26:
+	TBZ $1, R2, label27
+	FMOVD 0(R17), F4
+	TBZ $0, R2, label28
+	ADD $8, R17, R17
+	VLD1 (R17), V4.S[2]
+	B label28
+label27:
+	VMOVI $0, V4.B16
+	TBZ $0, R2, label28
+	FMOVS 0(R17), F4
+	B label28
+label29:
+	TBZ $1, R2, label30
+	FMOVD F0, 0(R1)
+	TBZ $0, R2, label31
+	ADD $8, R1, R17
+	VST1 V0.S[2], (R17)
+	B label31
+label30:
+	TBZ $0, R2, label31
+	FMOVS F0, 0(R1)
+	B label31
+label32:
+	TBZ $1, R2, label33
+	FMOVD F1, 0(R1)
+	TBZ $0, R2, label34
+	ADD $8, R1, R17
+	VST1 V1.S[2], (R17)
+	B label34
+label33:
+	TBZ $0, R2, label34
+	FMOVS F1, 0(R1)
+	B label34
+label35:
+	TBZ $1, R2, label36
+	FMOVD F2, 0(R1)
+	TBZ $0, R2, label37
+	ADD $8, R1, R17
+	VST1 V2.S[2], (R17)
+	B label37
+label36:
+	TBZ $0, R2, label37
+	FMOVS F2, 0(R1)
+	B label37
+
+// func laneProduct7NEON(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+TEXT ·laneProduct7NEON(SB), NOSPLIT, $0-88
+	MOVD ZR, R0
+	MOVD aRow+40(FP), R1
+	LSL $2, R1, R1
+	MOVD bCol+64(FP), R2
+	LSL $2, R2, R2
+	MOVD length+80(FP), R3
+	SUBS $4, R3
+	BLT label2
+label1:
+	MOVD c+0(FP), R4
+	ADD R0, R4
+	MOVD cRow+24(FP), R5
+	LSL $2, R5, R5
+	MOVD cCol+32(FP), R6
+	LSL $2, R6, R6
+	FMOVQ 0(R4), F0
+	ADD R6<<0, R4, R17
+	FMOVQ 0(R17), F1
+	ADD R5, R4
+	FMOVQ 0(R4), F2
+	ADD R6<<0, R4, R17
+	FMOVQ 0(R17), F3
+	ADD R5, R4
+	FMOVQ 0(R4), F4
+	ADD R6<<0, R4, R17
+	FMOVQ 0(R17), F5
+	ADD R5, R4
+	MOVD a+8(FP), R4
+	ADD R0, R4
+	MOVD b+16(FP), R5
+	ADD R0, R5
+	MOVD aCol+48(FP), R6
+	LSL $2, R6, R6
+	MOVD bRow+56(FP), R7
+	LSL $2, R7, R7
+	MOVD depth+72(FP), R8
+	SUBS $1, R8
+	BLT label4
+label3:
+	FMOVQ 0(R5), F6
+	ADD R2<<0, R5, R17
+	FMOVQ 0(R17), F7
+	FMOVQ 0(R4), F8
+	VFMLA V6.S4, V8.S4, V0.S4
+	VFMLA V7.S4, V8.S4, V1.S4
+	ADD R1<<0, R4, R17
+	FMOVQ 0(R17), F8
+	VFMLA V6.S4, V8.S4, V2.S4
+	VFMLA V7.S4, V8.S4, V3.S4
+	ADD R1<<1, R4, R17
+	FMOVQ 0(R17), F8
+	VFMLA V6.S4, V8.S4, V4.S4
+	VFMLA V7.S4, V8.S4, V5.S4
+	ADD R6, R4
+	ADD R7, R5
+	SUBS $1, R8
+	BGE label3
+label4:
+	ADD $1, R8
+	MOVD c+0(FP), R4
+	ADD R0, R4
+	MOVD cRow+24(FP), R5
+	LSL $2, R5, R5
+	MOVD cCol+32(FP), R6
+	LSL $2, R6, R6
+	FMOVQ F0, 0(R4)
+	ADD R6<<0, R4, R17
+	FMOVQ F1, 0(R17)
+	ADD R5, R4
+	FMOVQ F2, 0(R4)
+	ADD R6<<0, R4, R17
+	FMOVQ F3, 0(R17)
+	ADD R5, R4
+	FMOVQ F4, 0(R4)
+	ADD R6<<0, R4, R17
+	FMOVQ F5, 0(R17)
+	ADD R5, R4
+	ADD $16, R0
+	SUBS $4, R3
+	BGE label1
+label2:
+	ADD $4, R3
+	CMP $0, R3
+	BLE label5
+	MOVD R3, R3
+	MOVD c+0(FP), R4
+	ADD R0, R4
+	MOVD cRow+24(FP), R5
+	LSL $2, R5, R5
+	MOVD cCol+32(FP), R6
+	LSL $2, R6, R6
+	TBZ $2, R3, label6
+	FMOVQ 0(R4), F0
+label8:
+	ADD R6<<0, R4, R17
+	TBZ $2, R3, label9
+	FMOVQ 0(R17), F1
+label11:
+	ADD R5, R4
+	TBZ $2, R3, label12
+	FMOVQ 0(R4), F2
+label14:
+	ADD R6<<0, R4, R17
+	TBZ $2, R3, label15
+	FMOVQ 0(R17), F3
+label17:
+	ADD R5, R4
+	TBZ $2, R3, label18
+	FMOVQ 0(R4), F4
+label20:
+	ADD R6<<0, R4, R17
+	TBZ $2, R3, label21
+	FMOVQ 0(R17), F5
+label23:
+	ADD R5, R4
+	MOVD a+8(FP), R4
+	ADD R0, R4
+	MOVD b+16(FP), R5
+	ADD R0, R5
+	MOVD aCol+48(FP), R6
+	LSL $2, R6, R6
+	MOVD bRow+56(FP), R7
+	LSL $2, R7, R7
+	MOVD depth+72(FP), R8
+	SUBS $1, R8
+	BLT label25
+label24:
+	TBZ $2, R3, label26
+	FMOVQ 0(R5), F6
+label28:
+	ADD R2<<0, R5, R17
+	TBZ $2, R3, label29
+	FMOVQ 0(R17), F7
+label31:
+	TBZ $2, R3, label32
+	FMOVQ 0(R4), F8
+label34:
+	VFMLA V6.S4, V8.S4, V0.S4
+	VFMLA V7.S4, V8.S4, V1.S4
+	ADD R1<<0, R4, R17
+	TBZ $2, R3, label35
+	FMOVQ 0(R17), F8
+label37:
+	VFMLA V6.S4, V8.S4, V2.S4
+	VFMLA V7.S4, V8.S4, V3.S4
+	ADD R1<<1, R4, R17
+	TBZ $2, R3, label38
+	FMOVQ 0(R17), F8
+label40:
+	VFMLA V6.S4, V8.S4, V4.S4
+	VFMLA V7.S4, V8.S4, V5.S4
+	ADD R6, R4
+	ADD R7, R5
+	SUBS $1, R8
+	BGE label24
+label25:
+	ADD $1, R8
+	MOVD c+0(FP), R1
+	ADD R0, R1
+	MOVD cRow+24(FP), R2
+	LSL $2, R2, R2
+	MOVD cCol+32(FP), R4
+	LSL $2, R4, R4
+	TBZ $2, R3, label41
+	FMOVQ F0, 0(R1)
+label43:
+	ADD R4<<0, R1, R17
+	TBZ $2, R3, label44
+	FMOVQ F1, 0(R17)
+label46:
+	ADD R2, R1
+	TBZ $2, R3, label47
+	FMOVQ F2, 0(R1)
+label49:
+	ADD R4<<0, R1, R17
+	TBZ $2, R3, label50
+	FMOVQ F3, 0(R17)
+label52:
+	ADD R2, R1
+	TBZ $2, R3, label53
+	FMOVQ F4, 0(R1)
+label55:
+	ADD R4<<0, R1, R17
+	TBZ $2, R3, label56
+	FMOVQ F5, 0(R17)
+label58:
+	ADD R2, R1
+	ADD $16, R0
+label5:
+	RET
+label6:
+	TBZ $1, R3, label7
+	FMOVD 0(R4), F0
+	TBZ $0, R3, label8
+	ADD $8, R4, R17
+	VLD1 (R17), V0.S[2]
+	B label8
+label7:
+	VMOVI $0, V0.B16
+	TBZ $0, R3, label8
+	FMOVS 0(R4), F0
+	B label8
+label9:
+	TBZ $1, R3, label10
+	FMOVD 0(R17), F1
+	TBZ $0, R3, label11
+	ADD $8, R17, R17
+	VLD1 (R17), V1.S[2]
+	B label11
+label10:
+	VMOVI $0, V1.B16
+	TBZ $0, R3, label11
+	FMOVS 0(R17), F1
+	B label11
+label12:
+	TBZ $1, R3, label13
+	FMOVD 0(R4), F2
+	TBZ $0, R3, label14
+	ADD $8, R4, R17
+	VLD1 (R17), V2.S[2]
+	B label14
+label13:
+	VMOVI $0, V2.B16
+	TBZ $0, R3, label14
+	FMOVS 0(R4), F2
+	B label14
+label15:
+	TBZ $1, R3, label16
+	FMOVD 0(R17), F3
+	TBZ $0, R3, label17
+	ADD $8, R17, R17
+	VLD1 (R17), V3.S[2]
+	B label17
+label16:
+	VMOVI $0, V3.B16
+	TBZ $0, R3, label17
+	FMOVS 0(R17), F3
+	B label17
+label18:
+	TBZ $1, R3, label19
+	FMOVD 0(R4), F4
+	TBZ $0, R3, label20
+	ADD $8, R4, R17
+	VLD1 (R17), V4.S[2]
+	B label20
+label19:
+	VMOVI $0, V4.B16
+	TBZ $0, R3, label20
+	FMOVS 0(R4), F4
+	B label20
+label21:
+	TBZ $1, R3, label22
+	FMOVD 0(R17), F5
+	TBZ $0, R3, label23
+	ADD $8, R17, R17
+	VLD1 (R17), V5.S[2]
+	B label23
+label22:
+	VMOVI $0, V5.B16
+	TBZ $0, R3, label23
+	FMOVS 0(R17), F5
+	B label23
+label26:
+	TBZ $1, R3, label27
+	FMOVD 0(R5), F6
+	TBZ $0, R3, label28
+	ADD $8, R5, R17
+	VLD1 (R17), V6.S[2]
+	B label28
+label27:
+	VMOVI $0, V6.B16
+	TBZ $0, R3, label28
+	FMOVS 0(R5), F6
+	B label28
+label29:
+	TBZ $1, R3, label30
+	FMOVD 0(R17), F7
+	TBZ $0, R3, label31
+	ADD $8, R17, R17
+	VLD1 (R17), V7.S[2]
+	B label31
+label30:
+	VMOVI $0, V7.B16
+	TBZ $0, R3, label31
+	FMOVS 0(R17), F7
+	B label31
+label32:
+	TBZ $1, R3, label33
+	FMOVD 0(R4), F8
+	TBZ $0, R3, label34
+	ADD $8, R4, R17
+	VLD1 (R17), V8.S[2]
+	B label34
+label33:
+	VMOVI $0, V8.B16
+	TBZ $0, R3, label34
+	FMOVS 0(R4), F8
+	B label34
+label35:
+	TBZ $1, R3, label36
+	FMOVD 0(R17), F8
+	TBZ $0, R3, label37
+	ADD $8, R17, R17
+	VLD1 (R17), V8.S[2]
+	B label37
+label36:
+	VMOVI $0, V8.B16
+	TBZ $0, R3, label37
+	FMOVS 0(R17), F8
+	B label37
+label38:
+	TBZ $1, R3, label39
+	FMOVD 0(R17), F8
+	TBZ $0, R3, label40
+	ADD $8, R17, R17
+	VLD1 (R17), V8.S[2]
+	B label40
+label39:
+	VMOVI $0, V8.B16
+	TBZ $0, R3, label40
+	FMOVS 0(R17), F8
+	B label40
+label41:
+	TBZ $1, R3, label42
+	FMOVD F0, 0(R1)
+	TBZ $0, R3, label43
+	ADD $8, R1, R17
+	VST1 V0.S[2], (R17)
+	B label43
+label42:
+	TBZ $0, R3, label43
+	FMOVS F0, 0(R1)
+	B label43
+label44:
+	TBZ $1, R3, label45
+	FMOVD F1, 0(R17)
+	TBZ $0, R3, label46
+	ADD $8, R17, R17
+	VST1 V1.S[2], (R17)
+	B label46
+label45:
+	TBZ $0, R3, label46
+	FMOVS F1, 0(R17)
+	B label46
+label47:
+	TBZ $1, R3, label48
+	FMOVD F2, 0(R1)
+	TBZ $0, R3, label49
+	ADD $8, R1, R17
+	VST1 V2.S[2], (R17)
+	B label49
+label48:
+	TBZ $0, R3, label49
+	FMOVS F2, 0(R1)
+	B label49
+label50:
+	TBZ $1, R3, label51
+	FMOVD F3, 0(R17)
+	TBZ $0, R3, label52
+	ADD $8, R17, R17
+	VST1 V3.S[2], (R17)
+	B label52
+label51:
+	TBZ $0, R3, label52
+	FMOVS F3, 0(R17)
+	B label52
+label53:
+	TBZ $1, R3, label54
+	FMOVD F4, 0(R1)
+	TBZ $0, R3, label55
+	ADD $8, R1, R17
+	VST1 V4.S[2], (R17)
+	B label55
+label54:
+	TBZ $0, R3, label55
+	FMOVS F4, 0(R1)
+	B label55
+label56:
+	TBZ $1, R3, label57
+	FMOVD F5, 0(R17)
+	TBZ $0, R3, label58
+	ADD $8, R17, R17
+	VST1 V5.S[2], (R17)
+	B label58
+label57:
+	TBZ $0, R3, label58
+	FMOVS F5, 0(R17)
+	B label58
+
+// func laneProduct8NEON(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+TEXT ·laneProduct8NEON(SB), NOSPLIT, $0-88
+	MOVD ZR, R0
+	MOVD aRow+40(FP), R1
+	LSL $2, R1, R1
+	MOVD bCol+64(FP), R2
+	LSL $2, R2, R2
+	MOVD length+80(FP), R3
+	SUBS $4, R3
+	BLT label2
+label1:
+	MOVD c+0(FP), R4
+	ADD R0, R4
+	MOVD cRow+24(FP), R5
+	LSL $2, R5, R5
+	MOVD cCol+32(FP), R6
+	LSL $2, R6, R6
+	FMOVQ 0(R4), F0
+	ADD R6<<0, R4, R17
+	FMOVQ 0(R17), F1
+	ADD R6<<1, R4, R17
+	FMOVQ 0(R17), F2
+	ADD R5, R4
+	FMOVQ 0(R4), F3
+	ADD R6<<0, R4, R17
+	FMOVQ 0(R17), F4
+	ADD R6<<1, R4, R17
+	FMOVQ 0(R17), F5
+	ADD R5, R4
+	FMOVQ 0(R4), F6
+	ADD R6<<0, R4, R17
+	FMOVQ 0(R17), F7
+	ADD R6<<1, R4, R17
+	FMOVQ 0(R17), F8
+	ADD R5, R4
+	MOVD a+8(FP), R4
+	ADD R0, R4
+	MOVD b+16(FP), R5
+	ADD R0, R5
+	MOVD aCol+48(FP), R6
+	LSL $2, R6, R6
+	MOVD bRow+56(FP), R7
+	LSL $2, R7, R7
+	MOVD depth+72(FP), R8
+	SUBS $1, R8
+	BLT label4
+label3:
+	FMOVQ 0(R5), F9
+	ADD R2<<0, R5, R17
+	FMOVQ 0(R17), F10
+	ADD R2<<1, R5, R17
+	FMOVQ 0(R17), F11
+	FMOVQ 0(R4), F12
+	VFMLA V9.S4, V12.S4, V0.S4
+	VFMLA V10.S4, V12.S4, V1.S4
+	VFMLA V11.S4, V12.S4, V2.S4
+	ADD R1<<0, R4, R17
+	FMOVQ 0(R17), F12
+	VFMLA V9.S4, V12.S4, V3.S4
+	VFMLA V10.S4, V12.S4, V4.S4
+	VFMLA V11.S4, V12.S4, V5.S4
+	ADD R1<<1, R4, R17
+	FMOVQ 0(R17), F12
+	VFMLA V9.S4, V12.S4, V6.S4
+	VFMLA V10.S4, V12.S4, V7.S4
+	VFMLA V11.S4, V12.S4, V8.S4
+	ADD R6, R4
+	ADD R7, R5
+	SUBS $1, R8
+	BGE label3
+label4:
+	ADD $1, R8
+	MOVD c+0(FP), R4
+	ADD R0, R4
+	MOVD cRow+24(FP), R5
+	LSL $2, R5, R5
+	MOVD cCol+32(FP), R6
+	LSL $2, R6, R6
+	FMOVQ F0, 0(R4)
+	ADD R6<<0, R4, R17
+	FMOVQ F1, 0(R17)
+	ADD R6<<1, R4, R17
+	FMOVQ F2, 0(R17)
+	ADD R5, R4
+	FMOVQ F3, 0(R4)
+	ADD R6<<0, R4, R17
+	FMOVQ F4, 0(R17)
+	ADD R6<<1, R4, R17
+	FMOVQ F5, 0(R17)
+	ADD R5, R4
+	FMOVQ F6, 0(R4)
+	ADD R6<<0, R4, R17
+	FMOVQ F7, 0(R17)
+	ADD R6<<1, R4, R17
+	FMOVQ F8, 0(R17)
+	ADD R5, R4
+	ADD $16, R0
+	SUBS $4, R3
+	BGE label1
+label2:
+	ADD $4, R3
+	CMP $0, R3
+	BLE label5
+	MOVD R3, R3
+	MOVD c+0(FP), R4
+	ADD R0, R4
+	MOVD cRow+24(FP), R5
+	LSL $2, R5, R5
+	MOVD cCol+32(FP), R6
+	LSL $2, R6, R6
+	TBZ $2, R3, label6
+	FMOVQ 0(R4), F0
+label8:
+	ADD R6<<0, R4, R17
+	TBZ $2, R3, label9
+	FMOVQ 0(R17), F1
+label11:
+	ADD R6<<1, R4, R17
+	TBZ $2, R3, label12
+	FMOVQ 0(R17), F2
+label14:
+	ADD R5, R4
+	TBZ $2, R3, label15
+	FMOVQ 0(R4), F3
+label17:
+	ADD R6<<0, R4, R17
+	TBZ $2, R3, label18
+	FMOVQ 0(R17), F4
+label20:
+	ADD R6<<1, R4, R17
+	TBZ $2, R3, label21
+	FMOVQ 0(R17), F5
+label23:
+	ADD R5, R4
+	TBZ $2, R3, label24
+	FMOVQ 0(R4), F6
+label26:
+	ADD R6<<0, R4, R17
+	TBZ $2, R3, label27
+	FMOVQ 0(R17), F7
+label29:
+	ADD R6<<1, R4, R17
+	TBZ $2, R3, label30
+	FMOVQ 0(R17), F8
+label32:
+	ADD R5, R4
+	MOVD a+8(FP), R4
+	ADD R0, R4
+	MOVD b+16(FP), R5
+	ADD R0, R5
+	MOVD aCol+48(FP), R6
+	LSL $2, R6, R6
+	MOVD bRow+56(FP), R7
+	LSL $2, R7, R7
+	MOVD depth+72(FP), R8
+	SUBS $1, R8
+	BLT label34
+label33:
+	TBZ $2, R3, label35
+	FMOVQ 0(R5), F9
+label37:
+	ADD R2<<0, R5, R17
+	TBZ $2, R3, label38
+	FMOVQ 0(R17), F10
+label40:
+	ADD R2<<1, R5, R17
+	TBZ $2, R3, label41
+	FMOVQ 0(R17), F11
+label43:
+	TBZ $2, R3, label44
+	FMOVQ 0(R4), F12
+label46:
+	VFMLA V9.S4, V12.S4, V0.S4
+	VFMLA V10.S4, V12.S4, V1.S4
+	VFMLA V11.S4, V12.S4, V2.S4
+	ADD R1<<0, R4, R17
+	TBZ $2, R3, label47
+	FMOVQ 0(R17), F12
+label49:
+	VFMLA V9.S4, V12.S4, V3.S4
+	VFMLA V10.S4, V12.S4, V4.S4
+	VFMLA V11.S4, V12.S4, V5.S4
+	ADD R1<<1, R4, R17
+	TBZ $2, R3, label50
+	FMOVQ 0(R17), F12
+label52:
+	VFMLA V9.S4, V12.S4, V6.S4
+	VFMLA V10.S4, V12.S4, V7.S4
+	VFMLA V11.S4, V12.S4, V8.S4
+	ADD R6, R4
+	ADD R7, R5
+	SUBS $1, R8
+	BGE label33
+label34:
+	ADD $1, R8
+	MOVD c+0(FP), R1
+	ADD R0, R1
+	MOVD cRow+24(FP), R2
+	LSL $2, R2, R2
+	MOVD cCol+32(FP), R4
+	LSL $2, R4, R4
+	TBZ $2, R3, label53
+	FMOVQ F0, 0(R1)
+label55:
+	ADD R4<<0, R1, R17
+	TBZ $2, R3, label56
+	FMOVQ F1, 0(R17)
+label58:
+	ADD R4<<1, R1, R17
+	TBZ $2, R3, label59
+	FMOVQ F2, 0(R17)
+label61:
+	ADD R2, R1
+	TBZ $2, R3, label62
+	FMOVQ F3, 0(R1)
+label64:
+	ADD R4<<0, R1, R17
+	TBZ $2, R3, label65
+	FMOVQ F4, 0(R17)
+label67:
+	ADD R4<<1, R1, R17
+	TBZ $2, R3, label68
+	FMOVQ F5, 0(R17)
+label70:
+	ADD R2, R1
+	TBZ $2, R3, label71
+	FMOVQ F6, 0(R1)
+label73:
+	ADD R4<<0, R1, R17
+	TBZ $2, R3, label74
+	FMOVQ F7, 0(R17)
+label76:
+	ADD R4<<1, R1, R17
+	TBZ $2, R3, label77
+	FMOVQ F8, 0(R17)
+label79:
+	ADD R2, R1
+	ADD $16, R0
+label5:
+	RET
+label6:
+	TBZ $1, R3, label7
+	FMOVD 0(R4), F0
+	TBZ $0, R3, label8
+	ADD $8, R4, R17
+	VLD1 (R17), V0.S[2]
+	B label8
+label7:
+	VMOVI $0, V0.B16
+	TBZ $0, R3, label8
+	FMOVS 0(R4), F0
+	B label8
+label9:
+	TBZ $1, R3, label10
+	FMOVD 0(R17), F1
+	TBZ $0, R3, label11
+	ADD $8, R17, R17
+	VLD1 (R17), V1.S[2]
+	B label11
+label10:
+	VMOVI $0, V1.B16
+	TBZ $0, R3, label11
+	FMOVS 0(R17), F1
+	B label11
+label12:
+	TBZ $1, R3, label13
+	FMOVD 0(R17), F2
+	TBZ $0, R3, label14
+	ADD $8, R17, R17
+	VLD1 (R17), V2.S[2]
+	B label14
+label13:
+	VMOVI $0, V2.B16
+	TBZ $0, R3, label14
+	FMOVS 0(R17), F2
+	B label14
+label15:
+	TBZ $1, R3, label16
+	FMOVD 0(R4), F3
+	TBZ $0, R3, label17
+	ADD $8, R4, R17
+	VLD1 (R17), V3.S[2]
+	B label17
+label16:
+	VMOVI $0, V3.B16
+	TBZ $0, R3, label17
+	FMOVS 0(R4), F3
+	B label17
+label18:
+	TBZ $1, R3, label19
+	FMOVD 0(R17), F4
+	TBZ $0, R3, label20
+	ADD $8, R17, R17
+	VLD1 (R17), V4.S[2]
+	B label20
+label19:
+	VMOVI $0, V4.B16
+	TBZ $0, R3, label20
+	FMOVS 0(R17), F4
+	B label20
+label21:
+	TBZ $1, R3, label22
+	FMOVD 0(R17), F5
+	TBZ $0, R3, label23
+	ADD $8, R17, R17
+	VLD1 (R17), V5.S[2]
+	B label23
+label22:
+	VMOVI $0, V5.B16
+	TBZ $0, R3, label23
+	FMOVS 0(R17), F5
+	B label23
+label24:
+	TBZ $1, R3, label25
+	FMOVD 0(R4), F6
+	TBZ $0, R3, label26
+	ADD $8, R4, R17
+	VLD1 (R17), V6.S[2]
+	B label26
+label25:
+	VMOVI $0, V6.B16
+	TBZ $0, R3, label26
+	FMOVS 0(R4), F6
+	B label26
+label27:
+	TBZ $1, R3, label28
+	FMOVD 0(R17), F7
+	TBZ $0, R3, label29
+	ADD $8, R17, R17
+	VLD1 (R17), V7.S[2]
+	B label29
+label28:
+	VMOVI $0, V7.B16
+	TBZ $0, R3, label29
+	FMOVS 0(R17), F7
+	B label29
+label30:
+	TBZ $1, R3, label31
+	FMOVD 0(R17), F8
+	TBZ $0, R3, label32
+	ADD $8, R17, R17
+	VLD1 (R17), V8.S[2]
+	B label32
+label31:
+	VMOVI $0, V8.B16
+	TBZ $0, R3, label32
+	FMOVS 0(R17), F8
+	B label32
+label35:
+	TBZ $1, R3, label36
+	FMOVD 0(R5), F9
+	TBZ $0, R3, label37
+	ADD $8, R5, R17
+	VLD1 (R17), V9.S[2]
+	B label37
+label36:
+	VMOVI $0, V9.B16
+	TBZ $0, R3, label37
+	FMOVS 0(R5), F9
+	B label37
+label38:
+	TBZ $1, R3, label39
+	FMOVD 0(R17), F10
+	TBZ $0, R3, label40
+	ADD $8, R17, R17
+	VLD1 (R17), V10.S[2]
+	B label40
+label39:
+	VMOVI $0, V10.B16
+	TBZ $0, R3, label40
+	FMOVS 0(R17), F10
+	B label40
+label41:
+	TBZ $1, R3, label42
+	FMOVD 0(R17), F11
+	TBZ $0, R3, label43
+	ADD $8, R17, R17
+	VLD1 (R17), V11.S[2]
+	B label43
+label42:
+	VMOVI $0, V11.B16
+	TBZ $0, R3, label43
+	FMOVS 0(R17), F11
+	B label43
+label44:
+	TBZ $1, R3, label45
+	FMOVD 0(R4), F12
+	TBZ $0, R3, label46
+	ADD $8, R4, R17
+	VLD1 (R17), V12.S[2]
+	B label46
+label45:
+	VMOVI $0, V12.B16
+	TBZ $0, R3, label46
+	FMOVS 0(R4), F12
+	B label46
+label47:
+	TBZ $1, R3, label48
+	FMOVD 0(R17), F12
+	TBZ $0, R3, label49
+	ADD $8, R17, R17
+	VLD1 (R17), V12.S[2]
+	B label49
+label48:
+	VMOVI $0, V12.B16
+	TBZ $0, R3, label49
+	FMOVS 0(R17), F12
+	B label49
+label50:
+	TBZ $1, R3, label51
+	FMOVD 0(R17), F12
+	TBZ $0, R3, label52
+	ADD $8, R17, R17
+	VLD1 (R17), V12.S[2]
+	B label52
+label51:
+	VMOVI $0, V12.B16
+	TBZ $0, R3, label52
+	FMOVS 0(R17), F12
+	B label52
+label53:
+	TBZ $1, R3, label54
+	FMOVD F0, 0(R1)
+	TBZ $0, R3, label55
+	ADD $8, R1, R17
+	VST1 V0.S[2], (R17)
+	B label55
+label54:
+	TBZ $0, R3, label55
+	FMOVS F0, 0(R1)
+	B label55
+label56:
+	TBZ $1, R3, label57
+	FMOVD F1, 0(R17)
+	TBZ $0, R3, label58
+	ADD $8, R17, R17
+	VST1 V1.S[2], (R17)
+	B label58
+label57:
+	TBZ $0, R3, label58
+	FMOVS F1, 0(R17)
+	B label58
+label59:
+	TBZ $1, R3, label60
+	FMOVD F2, 0(R17)
+	TBZ $0, R3, label61
+	ADD $8, R17, R17
+	VST1 V2.S[2], (R17)
+	B label61
+label60:
+	TBZ $0, R3, label61
+	FMOVS F2, 0(R17)
+	B label61
+label62:
+	TBZ $1, R3, label63
+	FMOVD F3, 0(R1)
+	TBZ $0, R3, label64
+	ADD $8, R1, R17
+	VST1 V3.S[2], (R17)
+	B label64
+label63:
+	TBZ $0, R3, label64
+	FMOVS F3, 0(R1)
+	B label64
+label65:
+	TBZ $1, R3, label66
+	FMOVD F4, 0(R17)
+	TBZ $0, R3, label67
+	ADD $8, R17, R17
+	VST1 V4.S[2], (R17)
+	B label67
+label66:
+	TBZ $0, R3, label67
+	FMOVS F4, 0(R17)
+	B label67
+label68:
+	TBZ $1, R3, label69
+	FMOVD F5, 0(R17)
+	TBZ $0, R3, label70
+	ADD $8, R17, R17
+	VST1 V5.S[2], (R17)
+	B label70
+label69:
+	TBZ $0, R3, label70
+	FMOVS F5, 0(R17)
+	B label70
+label71:
+	TBZ $1, R3, label72
+	FMOVD F6, 0(R1)
+	TBZ $0, R3, label73
+	ADD $8, R1, R17
+	VST1 V6.S[2], (R17)
+	B label73
+label72:
+	TBZ $0, R3, label73
+	FMOVS F6, 0(R1)
+	B label73
+label74:
+	TBZ $1, R3, label75
+	FMOVD F7, 0(R17)
+	TBZ $0, R3, label76
+	ADD $8, R17, R17
+	VST1 V7.S[2], (R17)
+	B label76
+label75:
+	TBZ $0, R3, label76
+	FMOVS F7, 0(R17)
+	B label76
+label77:
+	TBZ $1, R3, label78
+	FMOVD F8, 0(R17)
+	TBZ $0, R3, label79
+	ADD $8, R17, R17
+	VST1 V8.S[2], (R17)
+	B label79
+label78:
+	TBZ $0, R3, label79
+	FMOVS F8, 0(R17)
+	B label79
+
 // func mix0NEON(c, a, b *float32, aRow, aCol, depth, length int)
 TEXT ·mix0NEON(SB), NOSPLIT, $0-56
 	MOVD c+0(FP), R0
