@@ -51,18 +51,30 @@ func (l Lab) Predict(ctx context.Context, run *Run, q Query) (*datasets.Set, err
 	if err != nil {
 		return nil, err
 	}
-	for _, t := range input.Trajectories {
+	for i, lead := range leads {
+		if !(lead >= 0) || math.IsInf(lead, 0) || i > 0 && lead <= leads[i-1] {
+			return nil, fmt.Errorf("times has %g: give rising times, counted from 0 at the last frame observed", lead)
+		}
+	}
+	size := max(1, min(predictBatch*run.Config.Threads(), predictFrames/len(leads)))
+	for batch := range slices.Chunk(input.Trajectories, size) {
 		if err := context.Cause(ctx); err != nil {
 			return nil, err
 		}
-		forecast, err := forecastFrom(subject, t, points, leads)
+		forecasts, err := forecastFrom(subject, batch, points, leads)
 		if err != nil {
 			return nil, err
 		}
-		set.Trajectories = append(set.Trajectories, forecast)
+		set.Trajectories = append(set.Trajectories, forecasts...)
 	}
 	return set, nil
 }
+
+// A worker forecasts predictBatch trajectories at a time, unless the states of all would pass predictFrames.
+const (
+	predictBatch  = 16
+	predictFrames = 1 << 14
+)
 
 func (r *Run) firstModel() string {
 	for _, name := range r.Config.Models {
@@ -165,21 +177,25 @@ func (q Query) points(forecast *datasets.Set, input *formats.Data, frames int) (
 	return formats.GridPoints(forecast.Axes, q.Grid), nil
 }
 
-func forecastFrom(subject score.Subject, seen datasets.Trajectory, points []float32, leads []float64) (datasets.Trajectory, error) {
-	if points == nil {
-		points = slices.Clone(seen.Points)
-	}
-	t := datasets.Trajectory{Points: points, Parameters: seen.Parameters}
-	for i, lead := range leads {
-		if !(lead >= 0) || math.IsInf(lead, 0) || i > 0 && lead <= leads[i-1] {
-			return t, fmt.Errorf("times has %g: give rising times, counted from 0 at the last frame observed", lead)
+func forecastFrom(subject score.Subject, seen []datasets.Trajectory, points []float32, leads []float64) ([]datasets.Trajectory, error) {
+	requests := make([]models.Request, len(seen))
+	for i, t := range seen {
+		r := models.Request{Seen: t, Points: points}
+		if points == nil {
+			r.Points = slices.Clone(t.Points)
 		}
-		t.Times = append(t.Times, seen.Times[len(seen.Times)-1]+lead)
+		for _, lead := range leads {
+			r.Times = append(r.Times, t.Times[len(t.Times)-1]+lead)
+		}
+		requests[i] = r
 	}
-	forecasts, err := subject.Model.Forecast([]models.Request{{Seen: seen, Points: points, Times: t.Times}})
+	forecasts, err := subject.Model.Forecast(requests)
 	if err != nil {
-		return t, fmt.Errorf("%s: %w", subject.Kind.Name, err)
+		return nil, fmt.Errorf("%s: %w", subject.Kind.Name, err)
 	}
-	t.Values = forecasts[0].Values
-	return t, nil
+	all := make([]datasets.Trajectory, len(seen))
+	for i, r := range requests {
+		all[i] = datasets.Trajectory{Times: r.Times, Points: r.Points, Values: forecasts[i].Values, Parameters: r.Seen.Parameters}
+	}
+	return all, nil
 }

@@ -240,6 +240,36 @@ func TestSOAPUndoesCorrelation(t *testing.T) {
 	}
 }
 
+func TestSpareWorkersShareOps(t *testing.T) {
+	const size = 128
+	gradient := func(batch, workers int) (grad []float32, parts int) {
+		w := NewWeights(1)
+		trainer, err := NewTrainer(NewOptimiser("adam", w, AdamW{}), batch, workers, func(s Scope, _ Share) bool {
+			x := s.Weight("x", Normal(0.1), size, size)
+			s.Minimise(MeanSquare(Mul(x, Transpose(MatMul(x, s.Weight("y", Normal(0.1), size, size)), 1, 0))))
+			return true
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		step := func() { trainer.Gradient(func(Share, bool) {}) }
+		if n := testing.AllocsPerRun(20, step); n > 0 {
+			t.Errorf("a step on %d workers allocates %v times", workers, n)
+		}
+		for _, s := range trainer.plans[batch-1].steps {
+			parts = max(parts, s.parts)
+		}
+		return trainer.plans[0].Grad(w.Tensors()[0]), parts
+	}
+	want, _ := gradient(1, 1)
+	for _, c := range []struct{ batch, workers, parts int }{{1, 3, 3}, {2, 5, 3}, {2, 2, 1}} {
+		got, parts := gradient(c.batch, c.workers)
+		if parts != c.parts || !slices.EqualFunc(got, want, func(a, b float32) bool { return max(a-b, b-a) < 1e-10 }) {
+			t.Errorf("%+v: ops ran in up to %d parts, with the gradient %v, want %v", c, parts, got[:4], want[:4])
+		}
+	}
+}
+
 func TestCrewRunsEachJobOnce(t *testing.T) {
 	const workers, rounds = 5, 400
 	c, counts := newCrew(workers), make([]int, workers)

@@ -1,15 +1,35 @@
 package solvers
 
-import "testing"
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
 
-// BenchmarkGenerate times 32 trajectories of each PDE with its defaults.
+	"github.com/fieldcast/fieldcast/datasets"
+)
+
+// BenchmarkGenerate times each PDE on its standard grid and on others. A unit of work is a point of
+// a frame. But for diffusion, which takes no steps, it counts once more for each cell of the longest
+// side, since a step shrinks with the cell.
 func BenchmarkGenerate(b *testing.B) {
+	others := map[int][][]int{2: {{32, 32}, {50, 70}, {127, 127}, {256, 256}}, 3: {{11, 13, 17}, {48, 48, 48}}}
 	for _, name := range Names() {
-		b.Run(name, func(b *testing.B) {
-			r := Request{Settings: defaults(b, name), Split: Train, Count: 32}
-			for b.Loop() {
-				generate(b, r)
-			}
-		})
+		s := defaults(b, name)
+		for _, s.Grid = range append([][]int{s.Grid}, others[len(s.Grid)]...) {
+			b.Run(fmt.Sprint(name, s.Grid), func(b *testing.B) {
+				r := Request{Settings: s, Split: Train, Count: 2 * s.pde().batch}
+				work := datasets.Size(s.Grid) * s.Frames
+				if strings.HasPrefix(name, "diffusion") {
+					r.Count = 32
+				} else {
+					work *= slices.Max(s.Grid)
+				}
+				for b.Loop() {
+					generate(b, r)
+				}
+				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*r.Count*work), "ns/unit")
+			})
+		}
 	}
 }
