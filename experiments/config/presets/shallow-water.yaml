@@ -13,9 +13,9 @@ score:
   observed: [1]
 train:
   subsets: [32]
-resnet: &resnet {dilations: [4, 2, 1], soap: true, rate: 0.01}
+resnet: &resnet {dilations: [4, 2, 1], soap: true, rate: 0.003, noise: 0.01} # without noise, some rollouts blow up
 cresnet: *resnet
 cresnet-rot: *resnet
-cresnet-eq: {<<: *resnet, rate: 0.003}
+cresnet-eq: *resnet
 fno: &fno {modes: 12, soap: true, rate: 0.01}
 cfno: *fno
