@@ -21,6 +21,15 @@ func (e element) set(name string, v vec) { e.store(e.slices[name], e.mask, v) }
 
 // elementwise describes a kernel over slices as long as the first. Names are separated by spaces.
 func elementwise(name, slices, scalars string, body func(e element)) kernel {
+	return overSlices(name, slices, scalars, false, body)
+}
+
+// curve is elementwise for a function of one number, which leaves registers for a bundle.
+func curve(name, slices string, body func(e element)) kernel {
+	return overSlices(name, slices, "", true, body)
+}
+
+func overSlices(name, slices, scalars string, bundled bool, body func(e element)) kernel {
 	params := strings.ReplaceAll(slices, " ", ", ") + " []float32"
 	if scalars != "" {
 		params += ", " + strings.ReplaceAll(scalars, " ", ", ") + " float32"
@@ -34,11 +43,17 @@ func elementwise(name, slices, scalars string, body func(e element)) kernel {
 		for _, name := range strings.Fields(scalars) {
 			e.scalars[name] = m.scalar(name)
 		}
-		sweep(m, m.length(strings.Fields(slices)[0]), func(k mask) {
-			e.mask = k
+		count := m.length(strings.Fields(slices)[0])
+		pass := func(on machine, k mask) {
+			e.machine, e.mask = on, k
 			body(e)
-			m.advanceBy(index, m.lanes()*floatBytes)
-		})
+			m.advanceBy(index, on.lanes()*floatBytes)
+		}
+		if bundled {
+			several := &bundle{machine: m, size: m.registers() / 8}
+			m.loop(count, several.lanes(), func() { pass(several, allLanes) })
+		}
+		sweep(m, count, func(k mask) { pass(m, k) })
 	}}
 }
 
@@ -47,7 +62,7 @@ func binary(name string, f func(m machine, a, b vec) vec) kernel {
 }
 
 func activation(name string, f func(m machine, x vec) (y, slope vec)) kernel {
-	return elementwise(name, "y slope x", "", func(e element) {
+	return curve(name, "y slope x", func(e element) {
 		y, slope := f(e.machine, e.get("x"))
 		e.set("slope", slope)
 		e.set("y", y)
@@ -70,8 +85,8 @@ func elementwiseKernels() []kernel {
 		elementwise("scaleAdd", "dst x", "factor", func(e element) {
 			e.set("dst", e.fma(e.get("dst"), e.get("x"), e.get("factor")))
 		}),
-		elementwise("exp", "y x", "", func(e element) { e.set("y", exp(e.machine, e.get("x"))) }),
-		elementwise("sin", "y x", "", func(e element) {
+		curve("exp", "y x", func(e element) { e.set("y", exp(e.machine, e.get("x"))) }),
+		curve("sin", "y x", func(e element) {
 			sin, _ := sinCos(e.machine, e.get("x"))
 			e.set("y", sin())
 		}),

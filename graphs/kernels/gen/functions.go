@@ -29,14 +29,14 @@ func interpolate(f func(float64) float64, low, high float64, degree int) []float
 func horner(m machine, x vec, powers []float64) vec {
 	sum := m.constant(float32(powers[len(powers)-1]))
 	for i := len(powers) - 2; i >= 0; i-- {
-		sum = m.fma(m.constant(float32(powers[i])), sum, x)
+		sum = m.affine(sum, x, m.constant(float32(powers[i])))
 	}
 	return sum
 }
 
 // reduce writes x as n*period + rest. The low bits of whole hold n + bias. It consumes x.
 func reduce(m machine, x vec, period float64, bias float32) (whole, rest vec) {
-	whole = m.fma(m.constant(rounder+bias), x, m.constant(float32(1/period)))
+	whole = m.affine(x, m.constant(float32(1/period)), m.constant(rounder+bias))
 	n := m.sub(whole, m.constant(rounder+bias))
 	head := float32(period)
 	m.fma(x, n, m.constant(-head))

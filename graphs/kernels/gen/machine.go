@@ -19,7 +19,7 @@ type address struct {
 }
 
 // A machine emits the instructions of one instruction set. Methods that return a register leave
-// their arguments unchanged, except fma and fms. Nothing is spilled: a kernel must fit in the registers.
+// their arguments unchanged, unless they say otherwise. Nothing is spilled: a kernel must fit in the registers.
 type machine interface {
 	name() string
 	lanes() int
@@ -50,8 +50,9 @@ type machine interface {
 
 	zero() vec
 	constant(value float32) vec
-	fma(sum, a, b vec) vec // sum += a*b, in place
-	fms(sum, a, b vec) vec // sum -= a*b, in place
+	fma(sum, a, b vec) vec           // sum += a*b, in place
+	fms(sum, a, b vec) vec           // sum -= a*b, in place
+	affine(x, slope, offset vec) vec // x*slope + offset
 	add(a, b vec) vec
 	sub(a, b vec) vec
 	mul(a, b vec) vec

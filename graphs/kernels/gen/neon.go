@@ -233,6 +233,10 @@ func (m *neon) constant(value float32) vec {
 func (m *neon) fma(sum, a, b vec) vec { return m.accumulate("VFMLA", sum, a, b) }
 func (m *neon) fms(sum, a, b vec) vec { return m.accumulate("VFMLS", sum, a, b) }
 
+func (m *neon) affine(x, slope, offset vec) vec {
+	return m.fma(m.newVec("VMOV V%v.B16, V%v.B16", spanOf(m, offset)), x, slope)
+}
+
 func (m *neon) accumulate(instruction string, sum, a, b vec) vec {
 	m.line("%s V%v.S4, V%v.S4, V%v.S4", instruction, spanOf(m, b), spanOf(m, a), spanOf(m, sum))
 	return sum

@@ -277,6 +277,13 @@ func (m *x86) fms(sum, a, b vec) vec {
 	return sum
 }
 
+func (m *x86) affine(x, slope, offset vec) vec {
+	return m.newVec(func(o ...operand.Op) {
+		m.c.VMOVAPS(m.vecs[x], o[0])
+		m.c.VFMADD213PS(m.vecs[offset], m.vecs[slope], o[0])
+	})
+}
+
 func (m *x86) binary(instruction func(...operand.Op), a, b vec) vec {
 	return m.newVec(instruction, m.vecs[b], m.vecs[a])
 }
