@@ -12,8 +12,8 @@ type Part struct{ index, others int }
 // ElementWork is the [Op.Work] of passing over one float.
 const ElementWork = 32
 
-// partWork is the least work that is worth another thread: about a microsecond.
-const partWork = 128 << 10
+// partWork is the least work that is worth another thread: about four microseconds.
+const partWork = 512 << 10
 
 // Span returns p's share of n things: from first up to, but without, last.
 func (p Part) Span(n int) (first, last int) {
@@ -61,9 +61,10 @@ func (p Part) Cols(m kernels.Matrix) kernels.Matrix {
 	return m.Block(0, first, m.Rows, last-first)
 }
 
-// Product computes p's share of c with kernels.Gemm or kernels.GemmAdd. It cuts c's longer side.
+// Product computes p's share of c with kernels.Gemm or kernels.GemmAdd. It cuts c's rows unless they
+// are few, since cores that write to parts of one row fight over its cache lines.
 func (p Part) Product(gemm func(c, a, b kernels.Matrix), c, a, b kernels.Matrix) {
-	if c.Rows >= c.Cols {
+	if c.Rows >= min(c.Cols, 32*(p.others+1)) {
 		gemm(p.Rows(c), p.Rows(a), b)
 	} else {
 		gemm(p.Cols(c), a, p.Cols(b))

@@ -50,17 +50,18 @@ func (l Siren) Apply(s graphs.Scope, x graphs.Node) graphs.Node {
 func Affine(x, weight, bias graphs.Node, f kernels.Activation) graphs.Node {
 	shape, in, out := graphs.Shape(x), graphs.Dim(weight, 0), graphs.Dim(weight, 1)
 	graphs.Require(graphs.Dim(x, -1) == in, "a dense layer of %d inputs cannot take the shape %v", in, shape)
-	a := affine{rows: graphs.Size(shape) / in, in: in, out: out, activation: f}
+	rows := graphs.Size(shape) / in
+	a := affine{rows: rows, in: in, out: out, activation: f, cutsWeight: 4*rows <= out}
 	shape[len(shape)-1] = out
 	op := graphs.Op{
 		Name: "dense", Shape: shape, Forward: a.forward, Backward: a.backward,
 		Work: max(a.rows, 8) * in * out, Summed: []int{1, 2}, Forgets: graphs.Output, // few rows take as long as reading the weight
 	}
-	if a.byColumn = 4*a.rows <= out; a.byColumn {
-		op.Summed = []int{0}
-	}
 	if f != nil {
 		op.Saved = a.rows * out
+	}
+	if a.cutsWeight {
+		op.Summed, op.Scratch = nil, op.Saved
 	}
 	if bias == nil {
 		return graphs.Apply(op, x, weight)
@@ -72,47 +73,30 @@ func Affine(x, weight, bias graphs.Node, f kernels.Activation) graphs.Node {
 type affine struct {
 	rows, in, out int
 	activation    kernels.Activation
-	byColumn      bool // parts cut the weight, which is much the larger factor, and not the rows
+	cutsWeight    bool // parts cut the weight, which is much the larger factor, and not the rows
 }
 
 // affineRows is how many rows go through the product and the activation while still in cache.
 const affineRows = 192
 
-// An affinePart views one part's share of arrays in the shapes of the op's.
-type affinePart struct {
-	affine
-	byRow, byCol graphs.Part
-}
-
-func (a affine) part(c *graphs.Call) affinePart {
-	if a.byColumn {
-		return affinePart{affine: a, byCol: c.Part}
+// parts returns the call's share of the rows and of the weight. One of them is the whole.
+func (a affine) parts(c *graphs.Call) (ofRows, ofWeight graphs.Part) {
+	if a.cutsWeight {
+		return graphs.Part{}, c.Part
 	}
-	return affinePart{affine: a, byRow: c.Part}
-}
-
-func (p *affinePart) input(data []float32) kernels.Matrix {
-	return p.byRow.Rows(kernels.Mat(data, p.rows, p.in))
-}
-
-func (p *affinePart) weight(data []float32) kernels.Matrix {
-	return p.byCol.Cols(kernels.Mat(data, p.in, p.out))
-}
-
-func (p *affinePart) bias(data []float32) kernels.Matrix {
-	return p.byCol.Cols(kernels.Mat(data, 1, p.out))
-}
-
-func (p *affinePart) output(data []float32) kernels.Matrix {
-	return p.byRow.Rows(p.byCol.Cols(kernels.Mat(data, p.rows, p.out)))
+	return c.Part, graphs.Part{}
 }
 
 func (a affine) forward(c *graphs.Call) {
-	p := a.part(c)
-	x, weight, out, slope := p.input(c.In[0]), p.weight(c.In[1]), p.output(c.Out), p.output(c.Saved)
+	ofRows, ofWeight := a.parts(c)
+	own := func(data []float32) kernels.Matrix {
+		return ofRows.Rows(ofWeight.Cols(kernels.Mat(data, a.rows, a.out)))
+	}
+	x, weight := ofRows.Rows(kernels.Mat(c.In[0], a.rows, a.in)), ofWeight.Cols(kernels.Mat(c.In[1], a.in, a.out))
+	out, slope := own(c.Out), own(c.Saved)
 	var bias []float32
 	if len(c.In) > 2 {
-		bias = p.bias(c.In[2]).Data
+		bias = ofWeight.Of(c.In[2])
 	}
 	for first := 0; first < out.Rows && out.Cols > 0; first += affineRows {
 		y := out.Block(first, 0, min(affineRows, out.Rows-first), out.Cols)
@@ -125,23 +109,31 @@ func (a affine) forward(c *graphs.Call) {
 	}
 }
 
+// backward cuts the weight by rows. Cores that write to parts of one row fight over its cache lines.
 func (a affine) backward(c *graphs.Call) {
-	p := a.part(c)
-	grad := p.output(c.DOut)
+	ofRows, ofWeight := a.parts(c)
+	output := func(data []float32) kernels.Matrix { return ofRows.Rows(kernels.Mat(data, a.rows, a.out)) }
+	input := func(data []float32) kernels.Matrix {
+		return ofRows.Rows(ofWeight.Rows(kernels.Mat(data, a.rows, a.in).T()).T())
+	}
+	weight := func(data []float32) kernels.Matrix { return ofWeight.Rows(kernels.Mat(data, a.in, a.out)) }
+	grad := output(c.DOut)
 	if a.activation != nil {
-		slope := p.output(c.Saved)
-		for at, run := range slope.Runs() {
-			kernels.Mul(run, run, grad.Data[at:])
+		slope := output(c.Saved)
+		product := slope
+		if a.cutsWeight { // every part reads all the slopes
+			product = output(c.Scratch)
 		}
-		grad = slope
+		kernels.Mul(product.Data[:grad.Rows*a.out], slope.Data, grad.Data)
+		grad = product
 	}
 	if c.DIn[0] != nil {
-		kernels.GemmAdd(p.input(c.DIn[0]), grad, p.weight(c.In[1]).T())
+		kernels.GemmAdd(input(c.DIn[0]), grad, weight(c.In[1]).T())
 	}
 	if c.DIn[1] != nil {
-		kernels.GemmAdd(p.weight(c.DIn[1]), p.input(c.In[0]).T(), grad)
+		kernels.GemmAdd(weight(c.DIn[1]), input(c.In[0]).T(), grad)
 	}
 	if len(c.DIn) > 2 && c.DIn[2] != nil {
-		kernels.GemmAdd(p.bias(c.DIn[2]), kernels.Ones(1, grad.Rows), grad)
+		kernels.GemmAdd(ofWeight.Cols(kernels.Mat(c.DIn[2], 1, a.out)), kernels.Ones(1, grad.Rows), ofWeight.Cols(grad))
 	}
 }
