@@ -166,7 +166,8 @@ func (s *sheet) number(r row, column int) (float64, error) {
 	if absent(cell) {
 		return math.NaN(), nil
 	}
-	if i := strings.IndexAny(cell, ".,"); i >= 0 && s.separator == ';' {
+	if s.separator == ';' && strings.ContainsAny(cell, ".,") {
+		i := strings.IndexAny(cell, ".,")
 		if s.decimal[cell[i]] == "" {
 			s.decimal[cell[i]] = strings.Clone(cell)
 		}

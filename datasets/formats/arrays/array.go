@@ -52,52 +52,6 @@ func (a *Array) Numeric() bool { return a.open != nil }
 // Len returns the number of values.
 func (a *Array) Len() int { return datasets.Size(a.Shape) }
 
-// A Placement maps an index along one axis to an offset in a destination, or to Skip.
-type Placement func(index int) (offset int)
-
-// Skip is the offset of an index that is not wanted.
-const Skip = -1
-
-// Scatter copies each value to dst at the sum of the offsets of its indices, one placement for
-// each axis of Shape. This transposes, strides and subsets in one pass over the file.
-func Scatter[T float32 | float64](dst []T, a *Array, placements []Placement) error {
-	placements = slices.Clone(placements)
-	if a.columnMajor {
-		slices.Reverse(placements)
-	}
-	offsets := make([][]int, len(placements))
-	wanted := func(start, count []int) bool {
-		for axis, place := range placements {
-			offsets[axis] = offsets[axis][:0]
-			for i := range count[axis] {
-				offsets[axis] = append(offsets[axis], place(start[axis]+i))
-			}
-			if slices.Max(offsets[axis]) == Skip {
-				return false
-			}
-		}
-		return true
-	}
-	return a.scan(wanted, func(values []float64) { scatterBox(dst, values, offsets) })
-}
-
-func scatterBox[T float32 | float64](dst []T, values []float64, offsets [][]int) {
-	if len(offsets) == 0 {
-		dst[0] = T(values[0])
-		return
-	}
-	size := len(values) / len(offsets[0])
-	for i, offset := range offsets[0] {
-		switch {
-		case offset == Skip:
-		case len(offsets) == 1:
-			dst[offset] = T(values[i])
-		default:
-			scatterBox(dst[offset:], values[i*size:(i+1)*size], offsets[1:])
-		}
-	}
-}
-
 // Values returns all the values, with the last axis running fastest.
 func (a *Array) Values() ([]float64, error) {
 	if a.Len() > maxBlockValues {
@@ -195,8 +149,12 @@ func (a *Array) box() []int {
 	for axis := range box {
 		box[axis] = max(1, min(box[axis], maxBlockValues/datasets.Size(box[axis+1:])))
 	}
+	values := blockValues
+	if a.columnMajor { // deep enough along the slowest axis to fill cache lines of the destination
+		values = min(16*blockValues, max(values, a.Len()/16))
+	}
 	for axis := range slices.Backward(box) {
-		box[axis] = min(a.stored[axis], box[axis]*max(1, blockValues/datasets.Size(box)))
+		box[axis] = min(a.stored[axis], box[axis]*max(1, values/datasets.Size(box)))
 		if box[axis] < a.stored[axis] {
 			break
 		}
