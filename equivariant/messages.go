@@ -84,7 +84,7 @@ func Convolve(kernel, h graphs.Node) graphs.Node {
 		return c.Rows(kernels.Matrix{Data: data, Rows: batch, Cols: nodes, RowStride: nodes * width, ColStride: width})
 	}
 	return graphs.Apply(graphs.Op{
-		Name: "convolve", Shape: graphs.Shape(h), Work: (batch - 1) * nodes * nodes * width, Summed: []int{0}, Forgets: graphs.Output,
+		Name: "convolve", Shape: graphs.Shape(h), Work: 4 * (batch - 1) * nodes * nodes * width, Summed: []int{0}, Forgets: graphs.Output,
 		Forward: func(c *graphs.Call) {
 			out := samples(c, c.Out)
 			clear(out.Data[:out.Rows*nodes*width])

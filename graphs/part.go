@@ -12,8 +12,8 @@ type Part struct{ index, others int }
 // ElementWork is the [Op.Work] of passing over one float.
 const ElementWork = 32
 
-// partWork is the least work that is worth another thread: about four microseconds.
-const partWork = 512 << 10
+// partWork is the least work that is worth another thread: about two microseconds.
+const partWork = 256 << 10
 
 // Span returns p's share of n things: from first up to, but without, last.
 func (p Part) Span(n int) (first, last int) {

@@ -44,9 +44,18 @@ const pieceSize = 8192
 // NewTrainer compiles a plan for each share. Build must Minimise the mean loss over its share.
 // Several trainers, for different shapes or phases, may use one optimiser.
 func NewTrainer[P any](o *Optimiser, batch, workers int, build func(s Scope, share Share) P) (*Trainer[P], error) {
+	return newTrainer(o, batch, min(workers, batch), workers, build)
+}
+
+// NewJointTrainer is NewTrainer with the whole batch as one share, whose ops all workers run together.
+// That is faster where much of the work does not grow with the batch.
+func NewJointTrainer[P any](o *Optimiser, batch, workers int, build func(s Scope, share Share) P) (*Trainer[P], error) {
+	return newTrainer(o, batch, 1, workers, build)
+}
+
+func newTrainer[P any](o *Optimiser, batch, shares, workers int, build func(s Scope, share Share) P) (*Trainer[P], error) {
 	t := &Trainer[P]{optimiser: o, everyone: newCrew(workers)}
 	t.run, t.reduce, t.descend = t.runShare, t.reducePieces, t.updatePieces
-	shares := min(workers, batch)
 	for i := range shares {
 		first, last := Part{i, shares - 1}.Span(batch)
 		leader, next := Part{i, shares - 1}.Span(workers) // worker n is everyone[n-1]

@@ -126,7 +126,11 @@ func (m *GridModel) prepare(train *datasets.Set) (err error) {
 		return err
 	}
 	m.deck = newDeck(m.Seed, "grid", len(m.starts), m.network.Batch)
-	m.trainer, err = graphs.NewTrainer(m.optimiser, m.deck.batch, m.Workers, func(s graphs.Scope, share graphs.Share) gridPorts {
+	newTrainer := graphs.NewTrainer[gridPorts]
+	if m.network.modes > 0 && m.deck.batch <= 2*m.Workers { // each worker then reads the weights of only its own modes
+		newTrainer = graphs.NewJointTrainer
+	}
+	m.trainer, err = newTrainer(m.optimiser, m.deck.batch, m.Workers, func(s graphs.Scope, share graphs.Share) gridPorts {
 		history := m.network.input(s, share.Count, m.trained.grid)
 		change := m.network.apply(s, history.Node)
 		p := gridPorts{history, s.Input(graphs.Shape(change)...), s.Input(graphs.Shape(change)...)}

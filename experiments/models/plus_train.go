@@ -47,12 +47,12 @@ func (m *Plus) Train(train *datasets.Set, step int) (float64, error) {
 	}
 	trainer, err := m.trainers.get(places, func() (*graphs.Trainer[plusPorts], error) {
 		shared := sharePoints(train) && shareGaps(train)
-		shares := len(items)
+		newTrainer := graphs.NewTrainer[plusPorts]
 		if shared { // the basis and its factor are half of the work, so the workers make them together
-			shares = 1
+			newTrainer = graphs.NewJointTrainer
 		}
-		return graphs.NewTrainer(m.optimiser, shares, m.Workers, func(s graphs.Scope, share graphs.Share) plusPorts {
-			return m.objective(s, share.Count*len(items)/shares, places, shared)
+		return newTrainer(m.optimiser, len(items), m.Workers, func(s graphs.Scope, share graphs.Share) plusPorts {
+			return m.objective(s, share.Count, places, shared)
 		})
 	})
 	if err != nil {
@@ -60,9 +60,6 @@ func (m *Plus) Train(train *datasets.Set, step int) (float64, error) {
 	}
 	return trainer.Step(c.Rate*c.schedule(step, c.Steps), func(share graphs.Share, p plusPorts) {
 		var observed []int
-		if p.shared {
-			share.Count = len(items)
-		}
 		for i, item := range items[share.First:][:share.Count] {
 			t, r := train.Trajectories[item], graphs.Random(m.Seed, "points", step*len(items)+share.First+i)
 			if i == 0 || !p.shared {
