@@ -1,10 +1,6 @@
 package graphs
 
-import (
-	"slices"
-
-	"github.com/fieldcast/fieldcast/graphs/kernels"
-)
+import "slices"
 
 // Reshape returns x under another shape, at no cost. One length may be -1, to take what is left.
 func Reshape(x Node, shape ...int) Node {
@@ -155,54 +151,4 @@ func repeating(from, to []int) []int {
 		}
 	}
 	return s
-}
-
-// A route is a loop nest that moves floats between two strided arrays.
-type route []leg
-
-type leg struct{ count, dst, src int }
-
-// newRoute merges the loops that it can, so that the innermost is as long as possible.
-func newRoute(shape, dst, src []int) route {
-	r := route{{1, 1, 1}}
-	for i, n := range shape {
-		switch last := &r[len(r)-1]; {
-		case n == 1:
-		case last.count == 1 || last.dst == n*dst[i] && last.src == n*src[i]:
-			*last = leg{last.count * n, dst[i], src[i]}
-		default:
-			r = append(r, leg{n, dst[i], src[i]})
-		}
-	}
-	return r
-}
-
-// move does a part of the route. Parts cut the first loop whose passes write to different places.
-func (r route) move(part Part, dst, src []float32, add bool) {
-	l := r[0]
-	if l.dst != 0 {
-		first, last := part.Span(l.count)
-		l.count, dst, src, part = last-first, dst[first*l.dst:], src[first*l.src:], Part{}
-	} else if len(r) == 1 && part.index > 0 {
-		return
-	}
-	adjacent := l.dst == 1 && l.src == 1 && l.count > 4
-	switch {
-	case len(r) > 1:
-		for i := range l.count {
-			r[1:].move(part, dst[i*l.dst:], src[i*l.src:], add)
-		}
-	case adjacent && add:
-		kernels.Add(dst[:l.count], dst, src)
-	case adjacent:
-		copy(dst[:l.count], src)
-	case add:
-		for i := range l.count {
-			dst[i*l.dst] += src[i*l.src]
-		}
-	default:
-		for i := range l.count {
-			dst[i*l.dst] = src[i*l.src]
-		}
-	}
 }
