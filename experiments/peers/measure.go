@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -61,12 +62,20 @@ func output(ctx context.Context, env []string, program string, args ...string) (
 	return text, peakBytes(cmd.ProcessState), nil
 }
 
-// measureChild runs a program that prints a measurement. Each has a process to itself, so that the peak is its own.
-func measureChild(ctx context.Context, env []string, program string, args ...string) (m measurement, err error) {
+// improve runs a program that prints a measurement, and keeps the lower of each cost in best.
+// Each run has a process to itself, so that the peak is its own.
+func (best *measurement) improve(ctx context.Context, env []string, program string, args ...string) error {
 	text, peak, err := output(ctx, env, program, args...)
 	if err != nil {
-		return m, err
+		return err
 	}
-	m.peak = peak
-	return m, json.Unmarshal(text, &m)
+	var m measurement
+	if err := json.Unmarshal(text, &m); err != nil {
+		return err
+	}
+	*best = measurement{least(best.Wall, m.Wall), least(best.CPU, m.CPU), max(best.Difference, m.Difference), m.Version, least(best.peak, peak)}
+	return nil
 }
+
+// least is min for costs, where 0 was not measured.
+func least(a, b float64) float64 { return cmp.Or(min(a, b), max(a, b)) }

@@ -28,7 +28,7 @@ var peers = []peer{{"eager", "PyTorch"}, {"compile", "torch.compile"}, {"jit", "
 type bench struct {
 	python, yardstick, cache string
 	peers, overrides         []string
-	cores                    int
+	cores, rounds            int
 	span                     time.Duration
 	cpuTime                  bool
 }
@@ -71,22 +71,22 @@ type result struct {
 	peers        []measurement
 }
 
-// measureStep exports a workload into dir, which holds the scripts, and times every side on it.
-func (b bench) measureStep(ctx context.Context, dir string, w workload) (r result, err error) {
+// measureRound exports a workload into dir, which holds the scripts, and times every side on it once.
+func (b bench) measureRound(ctx context.Context, dir string, w workload, r *result) error {
 	self, err := os.Executable()
 	if err != nil {
-		return r, err
+		return err
 	}
-	ours := func(workers int, flags ...string) (measurement, error) {
+	ours := func(best *measurement, workers int, flags ...string) error {
 		args := slices.Concat([]string{"--child", "--time", b.span.String(), w.model}, flags, b.overrides)
-		return measureChild(ctx, []string{"GOMAXPROCS=" + strconv.Itoa(workers)}, self, args...)
+		return best.improve(ctx, []string{"GOMAXPROCS=" + strconv.Itoa(workers)}, self, args...)
 	}
-	r, file := result{name: w.model, peers: make([]measurement, len(peers))}, filepath.Join(dir, w.model+".safetensors")
-	if r.single, err = ours(1, "--export", file); err != nil {
-		return r, err
+	file := filepath.Join(dir, w.model+".safetensors")
+	if err := ours(&r.single, 1, "--export", file); err != nil {
+		return err
 	}
-	if r.ours, err = ours(b.cores); err != nil {
-		return r, err
+	if err := ours(&r.ours, b.cores); err != nil {
+		return err
 	}
 	log.Printf("%s: fieldcast %.2f ms", w.model, b.milliseconds(r.ours))
 	for i, p := range peers {
@@ -94,12 +94,12 @@ func (b bench) measureStep(ctx context.Context, dir string, w workload) (r resul
 			continue
 		}
 		script := filepath.Join(dir, "python", "step.py")
-		if r.peers[i], err = measureChild(ctx, b.pythonEnv(), b.python, script, file, p.name, fmt.Sprint(b.span.Seconds())); err != nil {
-			return r, err
+		if err := r.peers[i].improve(ctx, b.pythonEnv(), b.python, script, file, p.name, fmt.Sprint(b.span.Seconds())); err != nil {
+			return err
 		}
 		log.Printf("%s: %s (%s) %.2f ms", w.model, p.title, r.peers[i].Version, b.milliseconds(r.peers[i]))
 	}
-	return r, nil
+	return nil
 }
 
 // stepTables times whole training steps, and returns their times, their memory and our scaling.
@@ -114,9 +114,11 @@ func (b bench) stepTables(ctx context.Context, chosen []workload) ([]tables.Tabl
 	}
 	var results []result
 	for _, w := range chosen {
-		r, err := b.measureStep(ctx, dir, w)
-		if err != nil {
-			return nil, err
+		r := result{name: w.model, peers: make([]measurement, len(peers))}
+		for range b.rounds {
+			if err := b.measureRound(ctx, dir, w, &r); err != nil {
+				return nil, err
+			}
 		}
 		results = append(results, r)
 	}
@@ -156,13 +158,11 @@ func (b bench) tabulate(results []result) []tables.Table {
 
 // comparison is a row of our cost, the peers' and the least of theirs over ours. A cost of 0 was not measured.
 func comparison(name string, ours float64, theirs []float64) []tables.Cell {
-	row, least := []tables.Cell{tables.Label(name), figure("%.1f", ours)}, math.Inf(1)
+	row, best := []tables.Cell{tables.Label(name), figure("%.1f", ours)}, 0.0
 	for _, cost := range theirs {
-		if row = append(row, figure("%.1f", cost)); cost > 0 {
-			least = min(least, cost)
-		}
+		row, best = append(row, figure("%.1f", cost)), least(best, cost)
 	}
-	return append(row, figure("%.1fx", least/ours))
+	return append(row, figure("%.1fx", best/ours))
 }
 
 // figure leaves the cell empty for what was not measured.

@@ -26,30 +26,41 @@ func (b bench) yardstickTable(ctx context.Context, names []string) (tables.Table
 		Header: []string{"workload", "fieldcast", "PyTorch", "torch.compile", "ratio to the fastest"},
 	}
 	for _, name := range names {
-		log.Println(name)
-		ours, err := b.benchmark(ctx, name)
-		if err != nil {
-			return table, err
-		}
-		times := make([]float64, 2)
-		for i, flags := range [][]string{nil, {"--compile"}} {
-			if !slices.Contains(b.peers, peers[i].name) {
-				continue
-			}
-			args := slices.Concat([]string{b.yardstick, "--threads", strconv.Itoa(b.cores), name}, flags)
-			text, _, err := output(ctx, b.pythonEnv(), b.python, args...)
-			if err != nil {
+		times := make([]float64, 3)
+		for range b.rounds {
+			if err := b.yardstickRound(ctx, name, times); err != nil {
 				return table, err
 			}
-			var line struct{ MS float64 }
-			if err := json.Unmarshal(text, &line); err != nil {
-				return table, fmt.Errorf("%s printed %q, not a line of JSON: %w", b.yardstick, bytes.TrimSpace(text), err)
-			}
-			times[i] = line.MS
+			log.Printf("%s: %.2f ms", name, times)
 		}
-		table.Rows = append(table.Rows, comparison(name, ours, times))
+		table.Rows = append(table.Rows, comparison(name, times[0], times[1:]))
 	}
 	return table, nil
+}
+
+// yardstickRound times us and each PyTorch peer once, and keeps each one's least time.
+func (b bench) yardstickRound(ctx context.Context, name string, times []float64) error {
+	ours, err := b.benchmark(ctx, name)
+	if err != nil {
+		return err
+	}
+	times[0] = least(times[0], ours)
+	for i, flags := range [][]string{nil, {"--compile"}} {
+		if !slices.Contains(b.peers, peers[i].name) {
+			continue
+		}
+		args := slices.Concat([]string{b.yardstick, "--threads", strconv.Itoa(b.cores), name}, flags)
+		text, _, err := output(ctx, b.pythonEnv(), b.python, args...)
+		if err != nil {
+			return err
+		}
+		var line struct{ MS float64 }
+		if err := json.Unmarshal(text, &line); err != nil {
+			return fmt.Errorf("%s printed %q, not a line of JSON: %w", b.yardstick, bytes.TrimSpace(text), err)
+		}
+		times[1+i] = least(times[1+i], line.MS)
+	}
+	return nil
 }
 
 var nanoseconds = regexp.MustCompile(`([\d.]+) ns/op`)
