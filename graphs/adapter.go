@@ -87,7 +87,11 @@ func (op *forwardOp) SymDiff(inputs gorgonia.Nodes, output, grad Node) (gorgonia
 	backward := Must(gorgonia.ApplyOp(&backwardOp{newSignature("∂"+op.Name, []int{total}, sources), op}, sources...))
 	grads, offset := make(gorgonia.Nodes, len(inputs)), 0
 	for i, n := range inputs[:len(inputs)-op.Data] {
-		grads[i] = Must(gorgonia.ApplyOp(&pickOp{newSignature("pick", Shape(n), []Node{backward}), n, i, offset}, backward))
+		if slices.Contains(op.passes, i) {
+			grads[i] = Reshape(grad, Shape(n)...)
+		} else {
+			grads[i] = Must(gorgonia.ApplyOp(&pickOp{newSignature("pick", Shape(n), []Node{backward}), n, i, offset}, backward))
+		}
 		offset += Size(Shape(n))
 	}
 	return grads, nil

@@ -16,17 +16,24 @@ type Term struct {
 func Combine(terms ...Term) Node {
 	terms = slices.Clone(terms)
 	nodes := make([]Node, len(terms))
+	var plain []int
 	for i, t := range terms {
-		nodes[i] = t.Node
+		if nodes[i] = t.Node; t.Factor == 1 {
+			plain = append(plain, i)
+		}
 	}
 	nodes = broadcast(nodes...)
 	return Apply(Op{
-		Name: "combine", Shape: Shape(nodes[0]), Work: elementwise(nodes[0]), Forgets: InputsAndOutput,
+		Name: "combine", Shape: Shape(nodes[0]), Work: elementwise(nodes[0]), Forgets: InputsAndOutput, passes: plain,
 		Forward: func(c *Call) {
-			out := c.Of(c.Out)
-			kernels.Scale(out, c.Of(c.In[0]), terms[0].Factor)
+			out, sum := c.Of(c.Out), c.Of(c.In[0])
+			if terms[0].Factor != 1 || len(terms) == 1 {
+				kernels.Scale(out, sum, terms[0].Factor)
+				sum = out
+			}
 			for i, t := range terms[1:] {
-				kernels.ScaleAdd(out, c.Of(c.In[i+1]), t.Factor)
+				kernels.AddScaled(out, sum, c.Of(c.In[i+1]), t.Factor)
+				sum = out
 			}
 		},
 		Backward: func(c *Call) {

@@ -33,7 +33,8 @@ type Op struct {
 	// and may be one and the same. It may overwrite Saved, but not In, Out or DOut.
 	Backward func(c *Call)
 
-	view bool // the output is the first input under another shape
+	view   bool  // the output is the first input under another shape
+	passes []int // the inputs whose gradient is the output's
 }
 
 // Forgetting says which of a Call's buffers are nil in Backward.

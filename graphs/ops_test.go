@@ -43,6 +43,19 @@ func TestOps(t *testing.T) {
 			},
 		},
 		{
+			"Add, which hands its gradient on to terms that repeat and are used again", [][]int{{7}, {7}, {7}},
+			func(x nodes) graphs.Node {
+				sum := graphs.Add(graphs.Add(x[0], x[1]), graphs.Add(x[2], x[2]))
+				return graphs.Add(sum, graphs.Sub(graphs.Mul(sum, sum), x[2]))
+			},
+			func(x [][]float64) []float64 {
+				return tabulate(7, 1, 1, func(i, _, _ int) float64 {
+					sum := x[0][i] + x[1][i] + 2*x[2][i]
+					return sum + sum*sum - x[2][i]
+				})
+			},
+		},
+		{
 			"Slice", [][]int{{2, 5, 7}},
 			func(x nodes) graphs.Node { return graphs.Slice(x[0], -2, 1, 4) },
 			func(x [][]float64) []float64 {

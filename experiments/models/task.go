@@ -25,11 +25,11 @@ type Scale struct {
 }
 
 // Normalise brings a value of the given channel to unit size.
-func (s Scale) Normalise(value float32, channel int) float32 {
+func (s *Scale) Normalise(value float32, channel int) float32 {
 	return (value - s.Mean[channel]) / s.Spread[channel]
 }
 
 // Restore undoes Normalise.
-func (s Scale) Restore(value float32, channel int) float32 {
+func (s *Scale) Restore(value float32, channel int) float32 {
 	return value*s.Spread[channel] + s.Mean[channel]
 }

@@ -22,7 +22,12 @@ func MulAdd(dst, a, b []float32) { active.mulAdd(dst, fit(a, dst), fit(b, dst)) 
 func Scale(dst, x []float32, factor float32) { active.scale(dst, fit(x, dst), factor) }
 
 // ScaleAdd sets dst += factor * x.
-func ScaleAdd(dst, x []float32, factor float32) { active.scaleAdd(dst, fit(x, dst), factor) }
+func ScaleAdd(dst, x []float32, factor float32) { AddScaled(dst, dst, x, factor) }
+
+// AddScaled sets dst = a + factor * x.
+func AddScaled(dst, a, x []float32, factor float32) {
+	active.addScaled(dst, fit(a, dst), fit(x, dst), factor)
+}
 
 // Exp sets y = exp(x), to 3e-7 relative. It clamps x to ±60, which keeps results clear of denormals.
 func Exp(y, x []float32) { active.exp(y, fit(x, y)) }

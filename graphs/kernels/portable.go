@@ -44,9 +44,9 @@ func scalePortable(dst, x []float32, factor float32) {
 	}
 }
 
-func scaleAddPortable(dst, x []float32, factor float32) {
+func addScaledPortable(dst, a, x []float32, factor float32) {
 	for i := range dst {
-		dst[i] += factor * x[i]
+		dst[i] = a[i] + factor*x[i]
 	}
 }
 

@@ -13,7 +13,7 @@ type instructionSet struct {
 	max            func(dst, a, b []float32)
 	mulAdd         func(dst, a, b []float32)
 	scale          func(dst, x []float32, factor float32)
-	scaleAdd       func(dst, x []float32, factor float32)
+	addScaled      func(dst, a, x []float32, factor float32)
 	exp            func(y, x []float32)
 	sin            func(y, x []float32)
 	sinCos         func(y, slope, x []float32)
@@ -46,7 +46,7 @@ var portable = instructionSet{
 	max:            maxPortable,
 	mulAdd:         mulAddPortable,
 	scale:          scalePortable,
-	scaleAdd:       scaleAddPortable,
+	addScaled:      addScaledPortable,
 	exp:            expPortable,
 	sin:            sinPortable,
 	sinCos:         sinCosPortable,

@@ -13,7 +13,7 @@ var avx2 = instructionSet{
 	max:       maxAVX2,
 	mulAdd:    mulAddAVX2,
 	scale:     scaleAVX2,
-	scaleAdd:  scaleAddAVX2,
+	addScaled: addScaledAVX2,
 	exp:       expAVX2,
 	sin:       sinAVX2,
 	sinCos:    sinCosAVX2,
@@ -94,7 +94,7 @@ func mulAddAVX2(dst, a, b []float32)
 func scaleAVX2(dst, x []float32, factor float32)
 
 //go:noescape
-func scaleAddAVX2(dst, x []float32, factor float32)
+func addScaledAVX2(dst, a, x []float32, factor float32)
 
 //go:noescape
 func expAVX2(y, x []float32)
@@ -251,7 +251,7 @@ var avx512 = instructionSet{
 	max:       maxAVX512,
 	mulAdd:    mulAddAVX512,
 	scale:     scaleAVX512,
-	scaleAdd:  scaleAddAVX512,
+	addScaled: addScaledAVX512,
 	exp:       expAVX512,
 	sin:       sinAVX512,
 	sinCos:    sinCosAVX512,
@@ -348,7 +348,7 @@ func mulAddAVX512(dst, a, b []float32)
 func scaleAVX512(dst, x []float32, factor float32)
 
 //go:noescape
-func scaleAddAVX512(dst, x []float32, factor float32)
+func addScaledAVX512(dst, a, x []float32, factor float32)
 
 //go:noescape
 func expAVX512(y, x []float32)

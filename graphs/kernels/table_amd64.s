@@ -286,36 +286,37 @@ label3:
 	VZEROUPPER
 	RET
 
-// func scaleAddAVX2(dst []float32, x []float32, factor float32)
+// func addScaledAVX2(dst []float32, a []float32, x []float32, factor float32)
 // Requires: AVX, FMA3
-TEXT ·scaleAddAVX2(SB), NOSPLIT, $0-52
+TEXT ·addScaledAVX2(SB), NOSPLIT, $0-76
 	XORQ         AX, AX
 	MOVQ         dst_base+0(FP), CX
-	MOVQ         x_base+24(FP), DX
-	VBROADCASTSS factor+48(FP), Y0
-	MOVQ         dst_len+8(FP), BX
-	SUBQ         $+8, BX
+	MOVQ         a_base+24(FP), DX
+	MOVQ         x_base+48(FP), BX
+	VBROADCASTSS factor+72(FP), Y0
+	MOVQ         dst_len+8(FP), SI
+	SUBQ         $+8, SI
 	JL           label2
 
 label1:
-	VMOVUPS     (CX)(AX*1), Y1
-	VMOVUPS     (DX)(AX*1), Y2
+	VMOVUPS     (DX)(AX*1), Y1
+	VMOVUPS     (BX)(AX*1), Y2
 	VFMADD231PS Y2, Y0, Y1
 	VMOVUPS     Y1, (CX)(AX*1)
 	ADDQ        $+32, AX
-	SUBQ        $+8, BX
+	SUBQ        $+8, SI
 	JGE         label1
 
 label2:
-	ADDQ        $+8, BX
-	TESTQ       BX, BX
+	ADDQ        $+8, SI
+	TESTQ       SI, SI
 	JLE         label3
-	MOVQ        BX, SI
-	NEGQ        SI
-	LEAQ        laneWindow<>+32(SB), BX
-	VMOVUPS     (BX)(SI*4), Y1
-	VMASKMOVPS  (CX)(AX*1), Y1, Y2
-	VMASKMOVPS  (DX)(AX*1), Y1, Y3
+	MOVQ        SI, DI
+	NEGQ        DI
+	LEAQ        laneWindow<>+32(SB), SI
+	VMOVUPS     (SI)(DI*4), Y1
+	VMASKMOVPS  (DX)(AX*1), Y1, Y2
+	VMASKMOVPS  (BX)(AX*1), Y1, Y3
 	VFMADD231PS Y3, Y0, Y2
 	VMASKMOVPS  Y2, Y1, (CX)(AX*1)
 	ADDQ        $+32, AX
@@ -6420,35 +6421,36 @@ label3:
 	VZEROUPPER
 	RET
 
-// func scaleAddAVX512(dst []float32, x []float32, factor float32)
+// func addScaledAVX512(dst []float32, a []float32, x []float32, factor float32)
 // Requires: AVX, AVX512F, BMI2
-TEXT ·scaleAddAVX512(SB), NOSPLIT, $0-52
+TEXT ·addScaledAVX512(SB), NOSPLIT, $0-76
 	XORQ         AX, AX
 	MOVQ         dst_base+0(FP), CX
-	MOVQ         x_base+24(FP), DX
-	VBROADCASTSS factor+48(FP), Z0
-	MOVQ         dst_len+8(FP), BX
-	SUBQ         $+16, BX
+	MOVQ         a_base+24(FP), DX
+	MOVQ         x_base+48(FP), BX
+	VBROADCASTSS factor+72(FP), Z0
+	MOVQ         dst_len+8(FP), SI
+	SUBQ         $+16, SI
 	JL           label2
 
 label1:
-	VMOVUPS     (CX)(AX*1), Z1
-	VMOVUPS     (DX)(AX*1), Z2
+	VMOVUPS     (DX)(AX*1), Z1
+	VMOVUPS     (BX)(AX*1), Z2
 	VFMADD231PS Z2, Z0, Z1
 	VMOVUPS     Z1, (CX)(AX*1)
 	ADDQ        $+64, AX
-	SUBQ        $+16, BX
+	SUBQ        $+16, SI
 	JGE         label1
 
 label2:
-	ADDQ        $+16, BX
-	TESTQ       BX, BX
+	ADDQ        $+16, SI
+	TESTQ       SI, SI
 	JLE         label3
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
-	VMOVUPS.Z   (CX)(AX*1), K1, Z1
-	VMOVUPS.Z   (DX)(AX*1), K1, Z2
+	MOVQ        $-1, DI
+	BZHIQ       SI, DI, DI
+	KMOVW       DI, K1
+	VMOVUPS.Z   (DX)(AX*1), K1, Z1
+	VMOVUPS.Z   (BX)(AX*1), K1, Z2
 	VFMADD231PS Z2, Z0, Z1
 	VMOVUPS     Z1, K1, (CX)(AX*1)
 	ADDQ        $+64, AX

@@ -13,7 +13,7 @@ var neon = instructionSet{
 	max:       maxNEON,
 	mulAdd:    mulAddNEON,
 	scale:     scaleNEON,
-	scaleAdd:  scaleAddNEON,
+	addScaled: addScaledNEON,
 	exp:       expNEON,
 	sin:       sinNEON,
 	sinCos:    sinCosNEON,
@@ -110,7 +110,7 @@ func mulAddNEON(dst, a, b []float32)
 func scaleNEON(dst, x []float32, factor float32)
 
 //go:noescape
-func scaleAddNEON(dst, x []float32, factor float32)
+func addScaledNEON(dst, a, x []float32, factor float32)
 
 //go:noescape
 func expNEON(y, x []float32)

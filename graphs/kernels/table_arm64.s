@@ -542,81 +542,82 @@ label8:
 	FMOVS F0, 0(R17)
 	B label9
 
-// func scaleAddNEON(dst, x []float32, factor float32)
-TEXT ·scaleAddNEON(SB), NOSPLIT, $0-52
+// func addScaledNEON(dst, a, x []float32, factor float32)
+TEXT ·addScaledNEON(SB), NOSPLIT, $0-76
 	MOVD ZR, R0
 	MOVD dst_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	FMOVS factor+48(FP), F0
+	MOVD a_base+24(FP), R2
+	MOVD x_base+48(FP), R3
+	FMOVS factor+72(FP), F0
 	VDUP V0.S[0], V0.S4
-	MOVD dst_len+8(FP), R3
-	SUBS $4, R3
+	MOVD dst_len+8(FP), R4
+	SUBS $4, R4
 	BLT label2
 label1:
-	ADD R0<<0, R1, R17
-	FMOVQ 0(R17), F1
 	ADD R0<<0, R2, R17
+	FMOVQ 0(R17), F1
+	ADD R0<<0, R3, R17
 	FMOVQ 0(R17), F2
 	VFMLA V0.S4, V2.S4, V1.S4
 	ADD R0<<0, R1, R17
 	FMOVQ F1, 0(R17)
 	ADD $16, R0
-	SUBS $4, R3
+	SUBS $4, R4
 	BGE label1
 label2:
-	ADD $4, R3
-	CMP $0, R3
+	ADD $4, R4
+	CMP $0, R4
 	BLE label3
-	MOVD R3, R3
-	ADD R0<<0, R1, R17
-	TBZ $2, R3, label4
+	MOVD R4, R4
+	ADD R0<<0, R2, R17
+	TBZ $2, R4, label4
 	FMOVQ 0(R17), F1
 label6:
-	ADD R0<<0, R2, R17
-	TBZ $2, R3, label7
+	ADD R0<<0, R3, R17
+	TBZ $2, R4, label7
 	FMOVQ 0(R17), F2
 label9:
 	VFMLA V0.S4, V2.S4, V1.S4
 	ADD R0<<0, R1, R17
-	TBZ $2, R3, label10
+	TBZ $2, R4, label10
 	FMOVQ F1, 0(R17)
 label12:
 	ADD $16, R0
 label3:
 	RET
 label4:
-	TBZ $1, R3, label5
+	TBZ $1, R4, label5
 	FMOVD 0(R17), F1
-	TBZ $0, R3, label6
+	TBZ $0, R4, label6
 	ADD $8, R17, R17
 	VLD1 (R17), V1.S[2]
 	B label6
 label5:
 	VMOVI $0, V1.B16
-	TBZ $0, R3, label6
+	TBZ $0, R4, label6
 	FMOVS 0(R17), F1
 	B label6
 label7:
-	TBZ $1, R3, label8
+	TBZ $1, R4, label8
 	FMOVD 0(R17), F2
-	TBZ $0, R3, label9
+	TBZ $0, R4, label9
 	ADD $8, R17, R17
 	VLD1 (R17), V2.S[2]
 	B label9
 label8:
 	VMOVI $0, V2.B16
-	TBZ $0, R3, label9
+	TBZ $0, R4, label9
 	FMOVS 0(R17), F2
 	B label9
 label10:
-	TBZ $1, R3, label11
+	TBZ $1, R4, label11
 	FMOVD F1, 0(R17)
-	TBZ $0, R3, label12
+	TBZ $0, R4, label12
 	ADD $8, R17, R17
 	VST1 V1.S[2], (R17)
 	B label12
 label11:
-	TBZ $0, R3, label12
+	TBZ $0, R4, label12
 	FMOVS F1, 0(R17)
 	B label12
 

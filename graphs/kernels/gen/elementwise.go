@@ -82,8 +82,8 @@ func elementwiseKernels() []kernel {
 		elementwise("scale", "dst x", "factor", func(e element) {
 			e.set("dst", e.mul(e.get("x"), e.get("factor")))
 		}),
-		elementwise("scaleAdd", "dst x", "factor", func(e element) {
-			e.set("dst", e.fma(e.get("dst"), e.get("x"), e.get("factor")))
+		elementwise("addScaled", "dst a x", "factor", func(e element) {
+			e.set("dst", e.fma(e.get("a"), e.get("x"), e.get("factor")))
 		}),
 		curve("exp", "y x", func(e element) { e.set("y", exp(e.machine, e.get("x"))) }),
 		curve("sin", "y x", func(e element) {
