@@ -27,13 +27,18 @@ func BenchmarkLatency(b *testing.B) {
 			b.Fatal(err)
 		}
 		truth := set.Trajectories[0]
-		seen := datasets.Trajectory{Times: truth.Times[:1]}
-		for _, p := range graphs.Random(0, "seen", 0).Perm(4096)[:205] {
-			seen.Points, seen.Values = append(seen.Points, truth.Points[2*p:][:2]...), append(seen.Values, truth.Values[p])
+		var seen [2]datasets.Trajectory // taken in turn, since a model reuses its work on points that it has just seen
+		for i := range seen {
+			s := &seen[i]
+			s.Times = truth.Times[:1]
+			for _, p := range graphs.Random(0, "seen", i).Perm(4096)[:205] {
+				s.Points, s.Values = append(s.Points, truth.Points[2*p:][:2]...), append(s.Values, truth.Values[p])
+			}
 		}
 		forecast := func(points []float32) func() error {
 			return func() error {
-				_, err := subject.Model.Forecast([]models.Request{{Seen: seen, Points: points, Times: truth.Times}})
+				seen[0], seen[1] = seen[1], seen[0]
+				_, err := subject.Model.Forecast([]models.Request{{Seen: seen[0], Points: points, Times: truth.Times}})
 				return err
 			}
 		}

@@ -22,7 +22,8 @@ type Plan struct {
 	parameters      []parameter
 	inputs, outputs []Port
 	loss            Port
-	prelude, steps  []step // the prelude depends on steady inputs alone
+	prelude, steps  []step    // the prelude depends on steady inputs alone
+	refreshed       []float32 // the steady inputs, end to end, if Refresh ran the prelude last
 }
 
 // building guards Gorgonia's global pools.
@@ -109,6 +110,7 @@ func (p *Plan) children(n Node) []Node {
 
 // Run computes the outputs and, if there is a loss, the gradients. It allocates only in stock ops.
 func (p *Plan) Run() {
+	p.refreshed = p.refreshed[:0]
 	p.run(p.prelude)
 	p.run(p.steps)
 }
@@ -116,6 +118,27 @@ func (p *Plan) Run() {
 // Rerun is Run for when the weights and the steady ports are as they were at the last Run.
 // It skips whatever depends on those alone.
 func (p *Plan) Rerun() { p.run(p.steps) }
+
+// Refresh is Rerun if the weights and the steady ports are as they were at the last Refresh, and Run otherwise.
+// It keeps a copy of them to tell.
+func (p *Plan) Refresh() {
+	same, rest := len(p.refreshed) > 0, p.refreshed
+	for _, in := range p.inputs {
+		if in.steady && same {
+			same, rest = slices.Equal(in.Data, rest[:len(in.Data)]), rest[len(in.Data):]
+		}
+	}
+	if same {
+		p.Rerun()
+		return
+	}
+	p.Run()
+	for _, in := range p.inputs {
+		if in.steady {
+			p.refreshed = append(p.refreshed, in.Data...)
+		}
+	}
+}
 
 func (p *Plan) run(steps []step) {
 	for _, s := range steps {

@@ -106,6 +106,33 @@ func TestRerunSkipsSteadyWork(t *testing.T) {
 	}
 }
 
+func TestRefreshRepeatsSteadyWorkOnlyAfterAChange(t *testing.T) {
+	var (
+		steady, x Port
+		preludes  int
+	)
+	plan, out := mustCompile(t, func(s Scope) []float32 {
+		steady, x = s.Steady(1), s.Input(1)
+		counted := Apply(Op{Name: "count", Shape: []int{1}, Forward: func(c *Call) { c.Out[0], preludes = c.In[0][0], preludes+1 }}, steady.Node)
+		return s.Output(Add(Mul(counted, s.Weight("w", Fill(1), 1)), x.Node))
+	})
+	for i, step := range []struct {
+		steady, weight, x float32
+		preludes          int
+	}{{0, 1, 1, 1}, {0, 1, 2, 1}, {3, 1, 2, 2}, {3, 5, 2, 3}, {3, 5, 4, 3}} {
+		steady.Data[0], plan.weights.Tensors()[0].Data[0], x.Data[0] = step.steady, step.weight, step.x
+		if plan.Refresh(); out[0] != step.steady*step.weight+step.x || preludes != step.preludes {
+			t.Errorf("step %d, %+v, gave %v after %d preludes", i, step, out[0], preludes)
+		}
+	}
+	steady.Data[0] = 9
+	plan.Run()
+	steady.Data[0] = 3
+	if plan.Refresh(); out[0] != 19 {
+		t.Errorf("after a Run on other inputs, Refresh gave %v, want 19", out[0])
+	}
+}
+
 func TestConcurrentCompiles(t *testing.T) {
 	var wg sync.WaitGroup
 	for range 8 {

@@ -127,6 +127,8 @@ func (m *latentODE) render(requests []Request, paths [][]float32) ([]Forecast, e
 	if len(blocks) == 0 {
 		return forecasts, nil
 	}
+	// Requests often have the same points, and a worker then keeps what depends on those alone.
+	slices.SortStableFunc(blocks, func(a, b block) int { return a.first - b.first })
 	team, err := m.decoders.get([2]int{states, places}, m.weights, m.Workers, func(s graphs.Scope) decoder { return m.newDecoder(s, states, places) })
 	if err != nil {
 		return nil, err
@@ -136,7 +138,7 @@ func (m *latentODE) render(requests []Request, paths [][]float32) ([]Forecast, e
 		r, count := requests[b.request], m.count(requests[b.request].Points)
 		chosen := indices(b.first, min(b.first+places, count))
 		m.placePoints(p.points.Data, r.Points, chosen)
-		for first, run := 0, plan.Run; first < len(r.Times); first, run = first+states, plan.Rerun {
+		for first, run := 0, plan.Refresh; first < len(r.Times); first, run = first+states, plan.Rerun {
 			filled := copy(p.states.Data, paths[b.request][first*size:]) / size
 			run()
 			for row := range filled * channels {

@@ -213,7 +213,8 @@ type encoder struct {
 // newEncoder fits the observations, lets a network guess from that fit what they leave open, and
 // fits again with that guess as the prior.
 func (m *Plus) newEncoder(s graphs.Scope, groups, batch, points int) encoder {
-	e := encoder{sample: m.newSample(s, s.Input, groups, batch, m.History, points), known: s.Input(groups, 1, points), penalty: s.Input(groups, 1, 1)}
+	e := encoder{sample: m.newSample(s, s.Input, groups, batch, m.History, points), known: s.Steady(groups, 1, points), penalty: s.Steady(groups, 1, 1)}
+	e.points = s.Steady(graphs.Shape(e.points.Node)...) // requests that see the same points share the basis and its factor
 	basis, values := graphs.Mul(m.basis(s, e.points.Node), e.known.Node), graphs.Mul(graphs.Reshape(e.values.Node, groups, -1, points), e.known.Node)
 	ridge := layers.NewRidge(basis, e.penalty.Node)
 	e.states = m.toStates(s, ridge.Fit(values))
@@ -263,7 +264,7 @@ func (m *Plus) encode(requests []Request) ([][]float32, error) {
 		e.setPoints(0, seen, chosen)
 		e.setFrames(0, seen, len(seen.Times)-m.History, chosen)
 		if e.weigh(m.settings.Ridge) > 0 {
-			plan.Run()
+			plan.Refresh()
 			states[job] = slices.Clone(e.output)
 		}
 	})
