@@ -24,7 +24,10 @@ func (p Part) Span(n int) (first, last int) {
 func (p Part) Each(n int) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		first, last := p.Span(n)
-		for i := first; i < last && yield(i); i++ {
+		for i := first; i < last; i++ {
+			if !yield(i) {
+				return
+			}
 		}
 	}
 }

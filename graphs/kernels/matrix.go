@@ -38,7 +38,10 @@ func (m Matrix) Runs() iter.Seq2[int, []float32] {
 		if m.RowStride == m.Cols {
 			m.Rows, m.Cols = 1, m.Rows*m.Cols
 		}
-		for i := 0; i < m.Rows && m.Cols > 0 && yield(i*m.RowStride, m.Row(i)); i++ {
+		for i := 0; i < m.Rows && m.Cols > 0; i++ {
+			if !yield(i*m.RowStride, m.Row(i)) {
+				return
+			}
 		}
 	}
 }
