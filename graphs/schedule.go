@@ -21,6 +21,7 @@ type value struct {
 	steady   bool // it depends on steady inputs alone, and has no gradient
 	own      buffer
 	shares   *value    // if set, this value lives in that one's buffer
+	sum      *value    // of a view that only a sum reads
 	saved    buffer    // of a forward node
 	picks    []*buffer // of a backward node: where each gradient goes
 }
@@ -120,6 +121,9 @@ func (v *value) share() {
 		v.shares = v.operands[0]
 	case v.isSum():
 		for _, term := range v.operands {
+			if term.uses == 1 && term.isView() {
+				term.sum = v
+			}
 			for term.uses == 1 && term.isView() {
 				term = term.operands[0]
 			}
@@ -130,6 +134,10 @@ func (v *value) share() {
 	}
 }
 
+// addsItself reports whether v joins its sum as soon as it is known, as a pick does. Terms are then
+// added in the graph's order, and while they are in cache.
+func (v *value) addsItself() bool { return v.sum != nil && !v.steady && v.buffer() != v.sum.buffer() }
+
 // drafts returns the work that computes v.
 func (v *value) drafts() []draft {
 	in := make([]*buffer, len(v.operands))
@@ -138,6 +146,9 @@ func (v *value) drafts() []draft {
 	}
 	switch op := v.node.Op().(type) {
 	case *forwardOp:
+		if v.addsItself() {
+			return []draft{addition(v.sum.buffer(), v.buffer())}
+		}
 		if op.view {
 			return nil
 		}
@@ -167,9 +178,9 @@ func (v *value) drafts() []draft {
 		v.own.data = slices.Clone(toFloats(v.node.Value()))
 	case v.isSum():
 		var drafts []draft
-		for _, term := range in {
-			if term != v.buffer() {
-				drafts = append(drafts, addition(v.buffer(), term))
+		for _, term := range v.operands {
+			if term.buffer() != v.buffer() && !term.addsItself() {
+				drafts = append(drafts, addition(v.buffer(), term.buffer()))
 			}
 		}
 		return drafts
