@@ -83,8 +83,9 @@ func Convolve(kernel, h graphs.Node) graphs.Node {
 	samples := func(c *graphs.Call, data []float32) kernels.Matrix {
 		return c.Rows(kernels.Matrix{Data: data, Rows: batch, Cols: nodes, RowStride: nodes * width, ColStride: width})
 	}
+	const laneWork = 4 // a product by lanes loads both factors, so it costs several of a matrix product's
 	return graphs.Apply(graphs.Op{
-		Name: "convolve", Shape: graphs.Shape(h), Work: 4 * (batch - 1) * nodes * nodes * width, Summed: []int{0}, Forgets: graphs.Output,
+		Name: "convolve", Shape: graphs.Shape(h), Work: laneWork * (batch - 1) * nodes * nodes * width, Summed: []int{0}, Forgets: graphs.Output,
 		Forward: func(c *graphs.Call) {
 			out := samples(c, c.Out)
 			clear(out.Data[:out.Rows*nodes*width])

@@ -166,10 +166,13 @@ func (s *sheet) number(r row, column int) (float64, error) {
 	if absent(cell) {
 		return math.NaN(), nil
 	}
-	if s.separator == ';' && strings.ContainsAny(cell, ".,") {
-		i := strings.IndexAny(cell, ".,")
-		if s.decimal[cell[i]] == "" {
-			s.decimal[cell[i]] = strings.Clone(cell)
+	mark := -1
+	if s.separator == ';' {
+		mark = strings.IndexAny(cell, ".,")
+	}
+	if mark >= 0 {
+		if s.decimal[cell[mark]] == "" {
+			s.decimal[cell[mark]] = strings.Clone(cell)
 		}
 		if len(s.decimal) > 1 {
 			return 0, s.refuse(r, column, fmt.Sprintf("the file has both %s and %s, so use one decimal mark and no thousands separator", s.decimal['.'], s.decimal[',']))

@@ -27,7 +27,6 @@ type GridModel struct {
 
 	view     gridView // the last request's
 	steppers teams[[3]int, *gridStepper]
-	calls    int // of Forecast, between which the weights may change
 }
 
 // NewResNet returns an untrained resnet, cresnet, cresnet-rot or cresnet-eq: the one whose section of
@@ -189,12 +188,10 @@ func (m *GridModel) setExample(history, change, mask []float32, train *datasets.
 type gridStepper struct {
 	history graphs.Port
 	change  []float32 // [cell, channel]
-	call    int       // the last Forecast in which its plan ran
 }
 
 // Forecast implements Model.
 func (m *GridModel) Forecast(requests []Request) ([]Forecast, error) {
-	m.calls++
 	forecasts := make([]Forecast, len(requests))
 	// Neighbours on one grid go together.
 	for first, last := 0, 0; first < len(requests); first = last {
@@ -243,12 +240,11 @@ func (m *GridModel) rollOut(r Request, plan *graphs.Plan, p *gridStepper) []floa
 	values, steps := make([]float32, 0, len(r.Times)*len(m.view.cells)*len(m.Scale.Mean)), 0.0
 	for _, t := range r.Times {
 		for ; steps < m.ahead(r, t)-timeTolerance; steps++ {
-			if p.call != m.calls {
-				plan.Run()
+			if steps == 0 {
+				plan.Refresh()
 			} else {
 				plan.Rerun()
 			}
-			p.call = m.calls
 			m.advance(p)
 		}
 		back := float32(steps - m.ahead(r, t))
