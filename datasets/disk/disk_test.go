@@ -34,3 +34,18 @@ func TestFailedWriteKeepsTheOldFile(t *testing.T) {
 		t.Errorf("the folder holds %v (%v)", entries, err)
 	}
 }
+
+func TestRemoveLeftovers(t *testing.T) {
+	dir := t.TempDir()
+	for _, name := range []string{"a", "a.partial-1", "b.partial-2"} {
+		if err := os.WriteFile(filepath.Join(dir, name), nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for i, path := range []string{filepath.Join(dir, "a"), dir} {
+		err := RemoveLeftovers(path)
+		if left, _ := os.ReadDir(dir); err != nil || len(left) != 2-i || left[0].Name() != "a" {
+			t.Errorf("clearing %s left %v (%v)", path, left, err)
+		}
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"strings"
 )
 
+// A temporary file is named after its target, with this and eight random characters.
 const partial = ".partial-"
 
 // WriteAtomic lets write fill a temporary file beside path and then renames it to path. Readers
@@ -29,13 +30,17 @@ func WriteAtomic(path string, write func(*os.File) error) error {
 	return nil
 }
 
-// RemoveLeftovers deletes the temporary files that killed writers of path left behind. The caller
-// must know that no writer is at work.
+// RemoveLeftovers deletes the temporary files that killed writers of path left behind or, if path
+// is a folder, those of every file in it. The caller must know that no writer is at work.
 func RemoveLeftovers(path string) error {
-	entries, err := os.ReadDir(filepath.Dir(path))
+	dir, prefix := filepath.Dir(path), filepath.Base(path)+partial
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		dir, prefix = path, ""
+	}
+	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), filepath.Base(path)+partial) {
-			err = errors.Join(err, os.Remove(filepath.Join(filepath.Dir(path), entry.Name())))
+		if strings.HasPrefix(entry.Name(), prefix) && strings.Contains(entry.Name(), partial) {
+			err = errors.Join(err, os.Remove(filepath.Join(dir, entry.Name())))
 		}
 	}
 	return err

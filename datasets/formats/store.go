@@ -10,7 +10,6 @@ import (
 	"github.com/edsrzf/mmap-go"
 
 	"github.com/fieldcast/fieldcast/datasets/disk"
-	"github.com/fieldcast/fieldcast/datasets/solvers"
 )
 
 // heapValues is how many values a load keeps on the heap, and the least that it maps at a time.
@@ -51,7 +50,7 @@ func (s *store) close() (err error) {
 }
 
 func mapScratch(size int) (mapped mmap.MMap, err error) {
-	dir, err := solvers.CacheDir()
+	dir, err := disk.CacheDir()
 	if err != nil {
 		return nil, err
 	}
