@@ -23,19 +23,19 @@ type Attention struct {
 // With h the sine features, the first Heads rows of the result are softmax(key·h) over the latents.
 // Any further rows come Heads at a time, and are their head's attention times key·h.
 func (a Attention) Apply(s graphs.Scope, poses, keys, points graphs.Node) graphs.Node {
-	g := a.Group
-	frequencies, phases := layers.Siren{Width: a.Hidden, Frequency: a.Frequency}.Weights(s, g.invariants())
+	g, view := a.Group, views(a.Group, poses)
+	frequencies, phases := layers.Siren{Width: a.Hidden, Frequency: a.Frequency}.Weights(s, graphs.Dim(view, -2))
 	// The last coordinate of a lifted point is 1, so that is where the phases go.
-	last := make([]float32, g.liftSize())
+	last := make([]float32, graphs.Dim(view, -1))
 	last[len(last)-1] = 1
 	waves := graphs.Add(
-		graphs.MatMul(graphs.Transpose(g.views(poses), 0, 1, 3, 2), frequencies),
+		graphs.MatMul(graphs.Transpose(view, 0, 1, 3, 2), frequencies),
 		graphs.MatMul(s.Constant(last, len(last), 1), graphs.Reshape(phases, 1, -1)))
 	sharpness := 0.0
 	if a.Window > 0 {
 		sharpness = 1 / (a.Window * a.Window)
 	}
-	return attend(waves, graphs.Scale(g.nearness(poses), float32(sharpness)), keys, g.lift(points), a.Heads)
+	return attend(waves, graphs.Scale(g.Nearness(poses), float32(sharpness)), keys, g.Lift(points), a.Heads)
 }
 
 // A Field is the equivariant neural field of Knigge et al., their equation 3 with two dense layers after it:

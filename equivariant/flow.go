@@ -8,8 +8,8 @@ import (
 	"github.com/fieldcast/fieldcast/layers"
 )
 
-// gentle is the gain of a last layer, with which a new flow barely moves its state.
-const gentle = 0.02
+// outputGain is the gain of a last layer, with which a new flow barely moves its state.
+const outputGain = 0.02
 
 // An EGNN is an equivariant ODE on latents that passes messages between all pairs of them.
 type EGNN struct {
@@ -21,16 +21,16 @@ type EGNN struct {
 
 // Field returns the ODE on states [batch, latent, pose+width] that moves positions, orientations
 // and appearances. The context, which may be nil, holds invariants [batch, parameter] that it depends on.
-func (e EGNN) Field(s graphs.Scope, context graphs.Node) layers.Field {
+func (e EGNN) Field(s graphs.Scope, context graphs.Node) func(state graphs.Node) graphs.Node {
 	return func(state graphs.Node) graphs.Node { return e.FieldNear(s, state, context)(state) }
 }
 
 // FieldNear is Field for states that have the poses of the given one, as all do in the rollout of a Still ODE.
-func (e EGNN) FieldNear(s graphs.Scope, start, context graphs.Node) layers.Field {
-	poses, _ := e.Group.Split(start)
-	edges := e.Group.Pairs(poses)
+func (e EGNN) FieldNear(s graphs.Scope, start, context graphs.Node) func(state graphs.Node) graphs.Node {
+	poses, _ := Split(e.Group, start)
+	edges := pairs(e.Group, poses)
 	return func(state graphs.Node) graphs.Node {
-		_, appearances := e.Group.Split(state)
+		_, appearances := Split(e.Group, state)
 		h := layers.Dense{Width: e.Hidden}.Apply(s.In("embed"), layers.WithContext(appearances, context))
 		for l := range e.Layers {
 			layer := s.At("layer", l)
@@ -38,16 +38,11 @@ func (e EGNN) FieldNear(s graphs.Scope, start, context graphs.Node) layers.Field
 		}
 		width, twist := graphs.Dim(appearances, -1), e.Group.TwistSize()
 		if e.Still {
-			return graphs.Concat(-1, graphs.Scale(graphs.Detach(poses), 0), layers.Dense{Width: width, Gain: gentle}.Apply(s.In("rates"), h))
+			return graphs.Concat(-1, graphs.Scale(graphs.Detach(poses), 0), layers.Dense{Width: width, Gain: outputGain}.Apply(s.In("rates"), h))
 		}
-		rates := layers.Dense{Width: twist + width, Gain: gentle}.Apply(s.In("rates"), h)
+		rates := layers.Dense{Width: twist + width, Gain: outputGain}.Apply(s.In("rates"), h)
 		return graphs.Concat(-1, e.Group.Velocity(poses, graphs.Slice(rates, -1, 0, twist)), graphs.Slice(rates, -1, twist, twist+width))
 	}
-}
-
-// Split cuts latents [..., pose+width] into their poses and their appearances.
-func (g Group) Split(latents graphs.Node) (poses, appearances graphs.Node) {
-	return graphs.Slice(latents, -1, 0, g.PoseSize()), graphs.Slice(latents, -1, g.PoseSize(), graphs.Dim(latents, -1))
 }
 
 // A Mixer is an equivariant network on latents whose poses stay put. Each layer is a separable
@@ -61,11 +56,11 @@ type Mixer struct {
 }
 
 // Network returns the map from features [batch, latent, width] to [batch, latent, size], for poses
-// [1, latent, pose]. The kernels are made once, however often the map is applied. Kinds
-// [latent, kind] marks the latents that are alike; each kind has a bias of its own.
-func (m Mixer) Network(s graphs.Scope, poses, kinds graphs.Node, size int) func(features graphs.Node) graphs.Node {
+// [1, latent, pose]. The kernels are made once, however often the map is applied. The matrix
+// orbits [latent, orbit], from Group.Orbits, marks the latents that share a bias.
+func (m Mixer) Network(s graphs.Scope, poses, orbits graphs.Node, size int) func(features graphs.Node) graphs.Node {
 	latents := graphs.Dim(poses, 1)
-	waves := layers.Siren{Width: 64, Frequency: 2}.Apply(s.In("pairs"), m.Group.Pairs(poses))
+	waves := layers.Siren{Width: 64, Frequency: 2}.Apply(s.In("pairs"), pairs(m.Group, poses))
 	self := make([]float32, latents*latents)
 	for i := range latents {
 		self[i*latents+i] = 1
@@ -76,16 +71,16 @@ func (m Mixer) Network(s graphs.Scope, poses, kinds graphs.Node, size int) func(
 		kernel := layers.Dense{Width: m.Hidden}.Apply(s.At("layer", l).In("kernel"), waves)
 		convolutions[l] = graphs.Add(graphs.Scale(kernel, float32(1/math.Sqrt(float64(latents)))), own)
 	}
-	bias := layers.Dense{Width: m.Hidden, NoBias: true, Gain: 0.1}.Apply(s.In("kinds"), kinds)
+	bias := layers.Dense{Width: m.Hidden, NoBias: true, Gain: 0.1}.Apply(s.In("kinds"), orbits) // checkpoints store this name
 
 	return func(features graphs.Node) graphs.Node {
 		h := graphs.Add(layers.Dense{Width: m.Hidden, NoBias: true}.Apply(s.In("embed"), features), bias)
 		for l, kernel := range convolutions {
-			layer, mixed := s.At("layer", l), Convolve(kernel, h)
+			layer, mixed := s.At("layer", l), convolve(kernel, h)
 			sine := layers.Dense{Width: m.Hidden, Activation: kernels.SinCos, Gain: 0.5}
 			gated := graphs.Mul(sine.Apply(layer.In("gate"), mixed), sine.Apply(layer.In("value"), mixed))
 			h = graphs.Add(mixed, layers.Dense{Width: m.Hidden, Gain: 0.5}.Apply(layer.In("change"), gated))
 		}
-		return layers.Dense{Width: size, Gain: gentle}.Apply(s.In("out"), h)
+		return layers.Dense{Width: size, Gain: outputGain}.Apply(s.In("out"), h)
 	}
 }

@@ -15,7 +15,7 @@ import (
 func Messages(s graphs.Scope, h, edges graphs.Node) graphs.Node {
 	width := graphs.Dim(h, -1)
 	ends := layers.Dense{Width: 2 * width, Gain: 0.7}.Apply(s.In("ends"), h)
-	first := meet(ends, edges, s.Weight("edge", graphs.FanIn(graphs.Dim(edges, -1), 1), graphs.Dim(edges, -1), width))
+	first := edgeLayer(ends, edges, s.Weight("edge", graphs.FanIn(graphs.Dim(edges, -1), 1), graphs.Dim(edges, -1), width))
 	return layers.Dense{Width: width, Activation: kernels.SiLU}.Apply(s.In("message"), first)
 }
 
@@ -26,8 +26,8 @@ func Update(s graphs.Scope, h, messages graphs.Node) graphs.Node {
 	return layers.Dense{Width: width}.Apply(s.In("change"), layers.Dense{Width: width, Activation: kernels.SiLU}.Apply(s.In("node"), both))
 }
 
-// meet is the op silu(ends_i[:width] + ends_j[width:] + edges_ij·weight) over all pairs of nodes.
-func meet(ends, edges, weight graphs.Node) graphs.Node {
+// edgeLayer is the op silu(ends_i[:width] + ends_j[width:] + edges_ij·weight) over all pairs of nodes.
+func edgeLayer(ends, edges, weight graphs.Node) graphs.Node {
 	batch, nodes, edge, width := graphs.Dim(ends, 0), graphs.Dim(ends, 1), graphs.Dim(weight, 0), graphs.Dim(weight, 1)
 	pairs := batch * nodes * nodes
 	graphs.Require(pairs*2*width <= kernels.MaxMove, "the messages of a batch may take 2 GiB at most")
@@ -47,8 +47,8 @@ func meet(ends, edges, weight graphs.Node) graphs.Node {
 		return links.Slice(2*first, 2*last)
 	}
 	return graphs.Apply(graphs.Op{
-		Name: "meet", Shape: []int{batch, nodes, nodes, width}, Saved: pairs * width,
-		Work: graphs.ElementWork * pairs * width, Summed: []int{0, 2}, Forgets: graphs.Output,
+		Name: "edge layer", Shape: []int{batch, nodes, nodes, width}, Saved: pairs * width,
+		Work: graphs.ElementWork * pairs * width, Summed: []int{0, 2}, IgnoresOut: true,
 		Forward: func(c *graphs.Call) {
 			out, edges, links := own(c, c.Out, width), own(c, c.In[1], edge), ownLinks(c)
 			kernels.Gemm(out, edges, kernels.Mat(c.In[2], edge, width))
@@ -71,11 +71,11 @@ func meet(ends, edges, weight graphs.Node) graphs.Node {
 	}, ends, graphs.Expand(edges, batch, nodes, nodes, edge), weight)
 }
 
-// Convolve is the op Σ_j kernel_ij ⊙ h_j, for a kernel [receiver, sender, width] and h [batch, node, width].
-// With a kernel made from Group.Pairs, it is a separable group convolution.
-func Convolve(kernel, h graphs.Node) graphs.Node {
+// convolve is the op Σ_j kernel_ij ⊙ h_j, for a kernel [receiver, sender, width] and h [batch, node, width].
+// With a kernel made from pairs, it is a separable group convolution.
+func convolve(kernel, h graphs.Node) graphs.Node {
 	batch, nodes, width := graphs.Dim(h, 0), graphs.Dim(h, 1), graphs.Dim(h, 2)
-	graphs.Require(graphs.Size(graphs.Shape(kernel)) == nodes*nodes*width, "the kernel %v does not suit the features %v", graphs.Shape(kernel), graphs.Shape(h))
+	graphs.Require(kernels.Size(graphs.Shape(kernel)) == nodes*nodes*width, "the kernel %v does not suit the features %v", graphs.Shape(kernel), graphs.Shape(h))
 	// Both views have runs of width floats as their elements.
 	pairs := func(data []float32) kernels.Matrix {
 		return kernels.Matrix{Data: data, Rows: nodes, Cols: nodes, RowStride: nodes * width, ColStride: width}
@@ -85,7 +85,7 @@ func Convolve(kernel, h graphs.Node) graphs.Node {
 	}
 	const laneWork = 4 // a product by lanes loads both factors, so it costs several of a matrix product's
 	return graphs.Apply(graphs.Op{
-		Name: "convolve", Shape: graphs.Shape(h), Work: laneWork * (batch - 1) * nodes * nodes * width, Summed: []int{0}, Forgets: graphs.Output,
+		Name: "convolve", Shape: graphs.Shape(h), Work: laneWork * (batch - 1) * nodes * nodes * width, Summed: []int{0}, IgnoresOut: true,
 		Forward: func(c *graphs.Call) {
 			out := samples(c, c.Out)
 			clear(out.Data[:out.Rows*nodes*width])

@@ -1,4 +1,4 @@
-package equivariant_test
+package equivariant
 
 import (
 	"fmt"
@@ -9,14 +9,13 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/num/quat"
 
-	"github.com/fieldcast/fieldcast/equivariant"
 	"github.com/fieldcast/fieldcast/graphs"
 	"github.com/fieldcast/fieldcast/graphs/graphtest"
 )
 
 // A plainGroup is a group written out in float64, with no lifting.
 type plainGroup struct {
-	equivariant.Group
+	Group
 	name     string
 	periodic []bool
 }
@@ -32,7 +31,7 @@ func eachGroup(t *testing.T, test func(t *testing.T, g plainGroup)) {
 		{name: "none", periodic: []bool{false, false}},
 	} {
 		var err error
-		if g.Group, err = equivariant.NewGroup(g.name, g.periodic); err != nil {
+		if g.Group, err = NewGroup(g.name, g.periodic); err != nil {
 			t.Fatal(err)
 		}
 		t.Run(fmt.Sprint(g.name, g.periodic), func(t *testing.T) { test(t, g) })
@@ -89,10 +88,19 @@ func (g plainGroup) pair(receiver, sender []float64) (edge []float64) {
 	return edge
 }
 
+// silu is x / (1 + exp(-x)).
+func silu(x float64) float64 { return x / (1 + math.Exp(-x)) }
+
+// softmax returns exp(x), scaled to sum to 1.
+func softmax(x []float64) []float64 {
+	total := floats.LogSumExp(x)
+	return graphtest.Map(x, func(v float64) float64 { return math.Exp(v - total) })
+}
+
 func part(x []float64, i, parts int) []float64 { return x[i*len(x)/parts:][:len(x)/parts] }
 
 // plainField is equation 3 as the paper writes it, with a query for each point and latent.
-func plainField(g plainGroup, f equivariant.Field, v graphtest.Values, poses, appearances [][]float64, x []float64) []float64 {
+func plainField(g plainGroup, f Field, v graphtest.Values, poses, appearances [][]float64, x []float64) []float64 {
 	linear := func(name string, row, rows int, a []float64) []float64 {
 		return graphtest.Affine(a, part(v.Weight(name+"/weight"), row, rows), part(v.Weight(name+"/bias"), row, rows))
 	}
@@ -110,7 +118,7 @@ func plainField(g plainGroup, f equivariant.Field, v graphtest.Values, poses, ap
 			}
 		}
 		attended := make([]float64, f.Hidden)
-		for i, share := range graphtest.Softmax(logits) {
+		for i, share := range softmax(logits) {
 			floats.AddScaled(attended, share, linear("value", head, f.Heads, appearances[i]))
 			for row, rows := head, f.Terms*f.Heads; row < rows; row += f.Heads {
 				gate := scale * floats.Dot(features[i], linear("gate", row, rows, appearances[i]))
@@ -126,7 +134,7 @@ func plainField(g plainGroup, f equivariant.Field, v graphtest.Values, poses, ap
 	return out
 }
 
-func checkField(t *testing.T, g plainGroup, f equivariant.Field, groups, clouds, states, latents, count int) {
+func checkField(t *testing.T, g plainGroup, f Field, groups, clouds, states, latents, count int) {
 	t.Helper()
 	const width = 5
 	points := make([]float32, groups*g.Dims()*count)
@@ -156,9 +164,9 @@ func checkField(t *testing.T, g plainGroup, f equivariant.Field, groups, clouds,
 
 func TestFoldedFieldEqualsEquation3(t *testing.T) {
 	eachGroup(t, func(t *testing.T, g plainGroup) {
-		paper := equivariant.Field{Attention: equivariant.Attention{Hidden: 7, Frequency: 1.5, Heads: 2}, Channels: 1}
+		paper := Field{Attention: Attention{Hidden: 7, Frequency: 1.5, Heads: 2}, Channels: 1}
 		checkField(t, g, paper, 1, 2, 2, 3, 5)
-		later := equivariant.Field{Attention: equivariant.Attention{Hidden: 5, Frequency: 1, Heads: 3, Window: 1.3}, Terms: 2, Channels: 2}
+		later := Field{Attention: Attention{Hidden: 5, Frequency: 1, Heads: 3, Window: 1.3}, Terms: 2, Channels: 2}
 		checkField(t, g, later, 2, 4, 4, 2, 3)
 		if g.name == "se2" {
 			checkField(t, g, later, 2, 2, 6, 2, 3) // shared poses
@@ -178,9 +186,9 @@ func TestEGNNMatchesItsOracle(t *testing.T) {
 				for _, other := range state {
 					first := graphtest.Affine(g.pair(own[:size], other[:size]), v.Weight("layer0/edge"), v.Dense("layer0/ends", h)[:hidden])
 					floats.Add(first, v.Dense("layer0/ends", v.Dense("embed", other[size:]))[hidden:])
-					floats.AddScaled(mean, 1.0/nodes, graphtest.Map(v.Dense("layer0/message", graphtest.Map(first, graphtest.SiLU)), graphtest.SiLU))
+					floats.AddScaled(mean, 1.0/nodes, graphtest.Map(v.Dense("layer0/message", graphtest.Map(first, silu)), silu))
 				}
-				floats.Add(h, v.Dense("layer0/change", graphtest.Map(v.Dense("layer0/node", slices.Concat(h, mean)), graphtest.SiLU)))
+				floats.Add(h, v.Dense("layer0/change", graphtest.Map(v.Dense("layer0/node", slices.Concat(h, mean)), silu)))
 				rate := v.Dense("rates", h)
 				if g.Rotates() {
 					copy(rate, g.turn(own, rate, 1))
@@ -196,7 +204,7 @@ func TestEGNNMatchesItsOracle(t *testing.T) {
 		graphtest.Check(t, graphtest.Case{
 			Inputs: [][]int{{batch, nodes, size + width}},
 			Build: func(s graphs.Scope, in []graphs.Node) graphs.Node {
-				return equivariant.EGNN{Group: g.Group, Hidden: hidden, Layers: 1}.Field(s, nil)(in[0])
+				return EGNN{Group: g.Group, Hidden: hidden, Layers: 1}.Field(s, nil)(in[0])
 			},
 			Oracle: func(v graphtest.Values) (y []float64) {
 				for sample := range slices.Chunk(v.In[0], nodes*(size+width)) {
@@ -212,7 +220,7 @@ func TestConvolve(t *testing.T) {
 	const batch, nodes, width = 2, 3, 71
 	graphtest.Check(t, graphtest.Case{
 		Inputs: [][]int{{nodes, nodes, width}, {batch, nodes, width}},
-		Build:  func(_ graphs.Scope, in []graphs.Node) graphs.Node { return equivariant.Convolve(in[0], in[1]) },
+		Build:  func(_ graphs.Scope, in []graphs.Node) graphs.Node { return convolve(in[0], in[1]) },
 		Oracle: func(v graphtest.Values) []float64 {
 			y := make([]float64, batch*nodes*width)
 			for n := range y {

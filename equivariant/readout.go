@@ -14,7 +14,7 @@ func readOut(values, shares, bias, weight graphs.Node) graphs.Node {
 	values = graphs.Concat(1, values, graphs.Expand(bias, states, 1, hidden))
 	return graphs.Apply(graphs.Op{
 		Name: "read out", Shape: []int{states, r.channels, r.points}, Scratch: 2*tileFloats + (r.rows+1)*tilePoints,
-		Work: states * r.points * hidden * r.rows, Summed: []int{0, 2}, Forgets: graphs.Output,
+		Work: states * r.points * hidden * r.rows, Summed: []int{0, 2}, IgnoresOut: true,
 		Forward: func(c *graphs.Call) { r.eachTile(c, false) }, Backward: func(c *graphs.Call) { r.eachTile(c, true) },
 	}, values, shares, weight)
 }

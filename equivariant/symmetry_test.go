@@ -1,13 +1,13 @@
-package equivariant_test
+package equivariant
 
 import (
 	"math/rand/v2"
 	"slices"
 	"testing"
 
-	"github.com/fieldcast/fieldcast/equivariant"
 	"github.com/fieldcast/fieldcast/graphs"
 	"github.com/fieldcast/fieldcast/graphs/graphtest"
+	"github.com/fieldcast/fieldcast/graphs/kernels"
 	"github.com/fieldcast/fieldcast/layers"
 )
 
@@ -66,10 +66,10 @@ func TestFieldIsSteerable(t *testing.T) {
 	checkSymmetry(t, func(g plainGroup, r *rand.Rand, element, state []float32, run runner) (left, right []float64) {
 		at := func(points []float32) builder {
 			return func(s graphs.Scope, state graphs.Node) graphs.Node {
-				poses, appearances := g.Split(state)
-				attention := equivariant.Attention{Group: g.Group, Hidden: 19, Frequency: 2, Heads: 2, Window: 1}
+				poses, appearances := Split(g, state)
+				attention := Attention{Group: g.Group, Hidden: 19, Frequency: 2, Heads: 2, Window: 1}
 				x := graphs.Transpose(s.Constant(points, 1, count, g.Dims()), 0, 2, 1)
-				return equivariant.Field{Attention: attention, Terms: 1, Channels: 2}.Apply(s, poses, appearances, x)
+				return Field{Attention: attention, Terms: 1, Channels: 2}.Apply(s, poses, appearances, x)
 			}
 		}
 		points, moved := uniform(r, count*g.Dims()), []float32{}
@@ -82,10 +82,14 @@ func TestFieldIsSteerable(t *testing.T) {
 
 // Moving the latents and then following the ODE is following it and then moving them.
 func TestODEIsEquivariant(t *testing.T) {
+	rk4, err := layers.IntegratorNamed("rk4")
+	if err != nil {
+		t.Fatal(err)
+	}
 	checkSymmetry(t, func(g plainGroup, _ *rand.Rand, element, state []float32, run runner) (left, right []float64) {
 		follow := func(s graphs.Scope, state graphs.Node) graphs.Node {
-			f := equivariant.EGNN{Group: g.Group, Hidden: 11, Layers: 2}.Field(s, nil)
-			return layers.RK4.Advance(f, state, s.Constant([]float32{0.37}), 1)
+			f := EGNN{Group: g.Group, Hidden: 11, Layers: 2}.Field(s, nil)
+			return rk4.Advance(f, state, s.Constant([]float32{0.37}), 1)
 		}
 		var followed []float32
 		for _, v := range run(state, follow) {
@@ -103,19 +107,19 @@ func TestODEIsEquivariant(t *testing.T) {
 func TestMixerIsInvariant(t *testing.T) {
 	checkSymmetry(t, func(g plainGroup, _ *rand.Rand, element, state []float32, run runner) (left, right []float64) {
 		mix := func(s graphs.Scope, state graphs.Node) graphs.Node {
-			poses, appearances := g.Split(state)
-			return equivariant.Mixer{Group: g.Group, Hidden: 7, Layers: 1}.Network(s, poses, s.Constant([]float32{1, 1, 1}, latents, 1), 4)(appearances)
+			poses, appearances := Split(g, state)
+			return Mixer{Group: g.Group, Hidden: 7, Layers: 1}.Network(s, poses, s.Constant([]float32{1, 1, 1}, latents, 1), 4)(appearances)
 		}
 		return run(state, mix), run(moveLatents(g, element, state), mix)
 	})
 }
 
-func TestKindsFollowTheSymmetry(t *testing.T) {
+func TestOrbitsFollowTheSymmetry(t *testing.T) {
 	for _, c := range []struct {
-		group          string
-		periodic       []bool
-		grid           []int
-		repeats, kinds int
+		group           string
+		periodic        []bool
+		grid            []int
+		repeats, orbits int
 	}{
 		{"se2", []bool{false, false}, []int{2, 2}, 1, 1},
 		{"se2", []bool{false, false}, []int{4, 4}, 1, 4},
@@ -125,20 +129,28 @@ func TestKindsFollowTheSymmetry(t *testing.T) {
 		{"translation", []bool{true, false}, []int{4, 3}, 4, 3},
 		{"none", []bool{true, true}, []int{2, 2}, 2, 4},
 	} {
-		g, err := equivariant.NewGroup(c.group, c.periodic)
+		g, err := NewGroup(c.group, c.periodic)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := len(g.Kinds(g.Anchors(c.grid, []float64{1, 1, 1}), c.repeats)) / graphs.Size(c.grid); got != c.kinds {
-			t.Errorf("%+v: got %d kinds", c, got)
+		if got := len(g.Orbits(g.Anchors(c.grid, []float64{1, 1, 1}), c.repeats)) / kernels.Size(c.grid); got != c.orbits {
+			t.Errorf("%+v: got %d orbits", c, got)
 		}
 	}
 }
 
 func TestUnsuitableGroupsAreRefused(t *testing.T) {
-	for name, periodic := range map[string][]bool{"se2": {true, false}, "se3": {false, false}, "torus": {true, false}, "so2": {false, false}} {
-		if _, err := equivariant.NewGroup(name, periodic); err == nil {
+	for name, periodic := range map[string][]bool{"se2": {true, false}, "se3": {false, false}, "torus": {true, false}, "e8": {false, false}, "none": {}} {
+		if _, err := NewGroup(name, periodic); err == nil {
 			t.Errorf("%s is accepted on the axes %v", name, periodic)
+		}
+	}
+}
+
+func TestBadRegistrationsAreRefused(t *testing.T) {
+	for name, build := range map[string]func([]bool) (Group, error){"se2": newTorus, "": newTorus, "unbuilt": nil} {
+		if RegisterGroup(name, build) == nil {
+			t.Errorf("%q is registered", name)
 		}
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/chewxy/hm"
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
+
+	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
 // This file presents an Op to Gorgonia. Its derivative is one backward node, which computes every
@@ -28,7 +30,7 @@ type signature struct {
 }
 
 func newSignature(name string, shape []int, inputs []Node) signature {
-	Require(!slices.ContainsFunc(shape, func(n int) bool { return n < 1 }), "%s: the shape %v is empty", name, shape)
+	requireShape(name, shape)
 	s := signature{id: lastID.Add(1), name: name, shape: slices.Clone(shape)}
 	for _, n := range inputs {
 		Require(n.Dtype() == tensor.Float32, "%s: an input is %v, not float32", name, n.Dtype())
@@ -82,7 +84,7 @@ func (op *forwardOp) SymDiff(inputs gorgonia.Nodes, output, grad Node) (gorgonia
 	Require(op.Backward != nil, "%s has no gradient", op.Name)
 	sources, total := slices.Concat(inputs, gorgonia.Nodes{output, grad}), 0
 	for _, n := range inputs[:len(inputs)-op.Data] {
-		total += Size(Shape(n))
+		total += kernels.Size(Shape(n))
 	}
 	backward := Must(gorgonia.ApplyOp(&backwardOp{newSignature("∂"+op.Name, []int{total}, sources), op}, sources...))
 	grads, offset := make(gorgonia.Nodes, len(inputs)), 0
@@ -92,7 +94,7 @@ func (op *forwardOp) SymDiff(inputs gorgonia.Nodes, output, grad Node) (gorgonia
 		} else {
 			grads[i] = Must(gorgonia.ApplyOp(&pickOp{newSignature("pick", Shape(n), []Node{backward}), n, i, offset}, backward))
 		}
-		offset += Size(Shape(n))
+		offset += kernels.Size(Shape(n))
 	}
 	return grads, nil
 }
@@ -100,7 +102,7 @@ func (op *forwardOp) SymDiff(inputs gorgonia.Nodes, output, grad Node) (gorgonia
 func (op *forwardOp) Do(inputs ...gorgonia.Value) (gorgonia.Value, error) {
 	op.taped = make([]float32, op.Saved)
 	c := op.call(inputs)
-	c.Out = make([]float32, Size(op.Shape))
+	c.Out = make([]float32, kernels.Size(op.Shape))
 	op.Forward(c)
 	return toValue(c.Out, op.Shape), nil
 }
@@ -139,7 +141,7 @@ type pickOp struct {
 }
 
 func (op *pickOp) Do(all ...gorgonia.Value) (gorgonia.Value, error) {
-	return toValue(slices.Clone(toFloats(all[0])[op.offset:][:Size(op.shape)]), op.shape), nil
+	return toValue(slices.Clone(toFloats(all[0])[op.offset:][:kernels.Size(op.shape)]), op.shape), nil
 }
 
 func toValue(data []float32, shape []int) gorgonia.Value {

@@ -24,7 +24,7 @@ func Combine(terms ...Term) Node {
 	}
 	nodes = broadcast(nodes...)
 	return Apply(Op{
-		Name: "combine", Shape: Shape(nodes[0]), Work: elementwise(nodes[0]), Forgets: InputsAndOutput, passes: plain,
+		Name: "combine", Shape: Shape(nodes[0]), Work: elementwise(nodes[0]), IgnoresIn: true, IgnoresOut: true, passes: plain,
 		Forward: func(c *Call) {
 			out, sum := c.Of(c.Out), c.Of(c.In[0])
 			if terms[0].Factor != 1 || len(terms) == 1 {
@@ -44,7 +44,7 @@ func Combine(terms ...Term) Node {
 	}, nodes...)
 }
 
-func elementwise(x Node) (work int) { return ElementWork * Size(Shape(x)) }
+func elementwise(x Node) (work int) { return ElementWork * kernels.Size(Shape(x)) }
 
 // Add returns a + b.
 func Add(a, b Node) Node { return Combine(Term{1, a}, Term{1, b}) }
@@ -59,7 +59,7 @@ func Scale(x Node, factor float32) Node { return Combine(Term{factor, x}) }
 func Mul(a, b Node) Node {
 	nodes := broadcast(a, b)
 	return Apply(Op{
-		Name: "mul", Shape: Shape(nodes[0]), Work: elementwise(nodes[0]), Forgets: Output,
+		Name: "mul", Shape: Shape(nodes[0]), Work: elementwise(nodes[0]), IgnoresOut: true,
 		Forward: func(c *Call) { kernels.Mul(c.Of(c.Out), c.Of(c.In[0]), c.Of(c.In[1])) },
 		Backward: func(c *Call) {
 			kernels.MulAdd(c.Of(c.DIn[0]), c.Of(c.DOut), c.Of(c.In[1]))
@@ -71,7 +71,7 @@ func Mul(a, b Node) Node {
 // Activate applies f to each element.
 func Activate(x Node, f kernels.Activation) Node {
 	return Apply(Op{
-		Name: "activate", Shape: Shape(x), Saved: Size(Shape(x)), Work: elementwise(x), Forgets: InputsAndOutput,
+		Name: "activate", Shape: Shape(x), Saved: kernels.Size(Shape(x)), Work: elementwise(x), IgnoresIn: true, IgnoresOut: true,
 		Forward:  func(c *Call) { f(c.Of(c.Out), c.Of(c.Saved), c.Of(c.In[0])) },
 		Backward: func(c *Call) { kernels.MulAdd(c.Of(c.DIn[0]), c.Of(c.DOut), c.Of(c.Saved)) },
 	}, x)
@@ -80,7 +80,7 @@ func Activate(x Node, f kernels.Activation) Node {
 // MeanSquare returns the mean of x², a scalar.
 func MeanSquare(x Node) Node {
 	const block = 4096 // floats summed in float32 before the total takes them in float64
-	size := Size(Shape(x))
+	size := kernels.Size(Shape(x))
 	return Apply(Op{
 		Name: "mean square",
 		Forward: func(c *Call) {
@@ -100,7 +100,7 @@ func MeanSquare(x Node) Node {
 func Softmax(x Node, axis int) Node {
 	axis = resolve(x, axis)
 	shape := Shape(x)
-	rows, cols := shape[axis], Size(shape[axis+1:])
+	rows, cols := shape[axis], kernels.Size(shape[axis+1:])
 	return Apply(Op{
 		Name: "softmax", Shape: shape, Scratch: (rows + 1) * cols,
 		Forward: func(c *Call) {
@@ -113,11 +113,23 @@ func Softmax(x Node, axis int) Node {
 			grad := c.Scratch[cols:]
 			for at := 0; at < len(c.Out); at += len(grad) {
 				copy(grad, c.DOut[at:])
-				kernels.SoftmaxGrad(kernels.Mat(grad, rows, cols), kernels.Mat(c.Out[at:], rows, cols), c.Scratch)
+				softmaxGrad(kernels.Mat(grad, rows, cols), kernels.Mat(c.Out[at:], rows, cols), c.Scratch)
 				kernels.Add(c.DIn[0][at:][:len(grad)], c.DIn[0][at:], grad)
 			}
 		},
 	}, x)
+}
+
+// softmaxGrad turns the gradient of Softmax's result y into that of its argument, in place.
+func softmaxGrad(grad, y kernels.Matrix, scratch []float32) {
+	mean := scratch[:y.Cols]
+	clear(mean)
+	kernels.MulSum(mean, grad.Data, y.Data, grad.RowStride, y.RowStride, y.Rows)
+	for i := range y.Rows {
+		row := grad.Row(i)
+		kernels.Sub(row, row, mean)
+		kernels.Mul(row, row, y.Row(i))
+	}
 }
 
 // broadcast expands nodes to their common shape.

@@ -3,72 +3,72 @@ package graphs
 import (
 	"slices"
 
+	"github.com/fieldcast/fieldcast/graphs/internal/memory"
 	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
-// A stage is the parts of one draft, which run at once.
-type stage []draft
-
-// A divider cuts drafts into stages. Where several parts add to one gradient, each but the first
-// adds to a shadow of its own, and the shadows join the gradient just before it is read.
+// A divider splits tasks into stages. Parts cannot add to one gradient at the same time, so each but
+// the first adds to a partial sum of its own. Those are added to the gradient just before it is read.
 type divider struct {
 	threads  int
 	grain    int // the least work of a part
 	stages   []stage
-	shadowed []*buffer
+	started  map[*memory.Buffer]bool             // gradients that an earlier stage has zeroed
+	partials map[*memory.Buffer][]*memory.Buffer // each gradient's partial sums
+	pending  []*memory.Buffer                    // the keys of partials, in a repeatable order
 }
 
-func (p *Plan) divide(drafts []draft) []stage {
-	v := divider{threads: 1 + len(p.crew), grain: partWork}
-	if p.eager {
+func (p *Plan) divide(tasks []task) []stage {
+	v := divider{threads: p.pool.Count(), grain: partWork, started: map[*memory.Buffer]bool{}, partials: map[*memory.Buffer][]*memory.Buffer{}}
+	if p.splitAll {
 		v.grain = 1
 	}
-	for _, d := range drafts {
-		for _, b := range append(slices.Clone(d.in), d.dOut) {
-			v.settle(b)
+	for _, t := range tasks {
+		for _, b := range append(slices.Clone(t.in), t.dOut) {
+			v.reduce(b)
 		}
-		v.add(d)
+		v.add(t)
 	}
-	for len(v.shadowed) > 0 {
-		v.settle(v.shadowed[0])
+	for len(v.pending) > 0 {
+		v.reduce(v.pending[0])
 	}
 	return v.stages
 }
 
-func (v *divider) add(d draft) {
-	parts := max(1, min(v.threads, d.work/v.grain))
-	for i, b := range d.dIn {
-		if b != nil && slices.Contains(d.dIn[:i], b) {
-			parts = 1 // two inputs may be cut in different ways
+func (v *divider) add(t task) {
+	parts := max(1, min(v.threads, t.work/v.grain))
+	for i, b := range t.dIn {
+		if b != nil && slices.Contains(t.dIn[:i], b) {
+			parts = 1 // one value is two inputs, and the parts of its two gradients could overlap
 		}
 	}
 	if parts > 1 {
-		v.clearShared(d)
+		v.clearShared(t)
 	}
 	s := make(stage, parts)
 	for i := range s {
-		s[i] = d
-		s[i].part, s[i].dIn, s[i].scratch = Part{i, parts - 1}, slices.Clone(d.dIn), &buffer{size: d.room}
-		for _, input := range d.summed {
-			if i > 0 && input < len(d.dIn) && d.dIn[input] != nil {
-				s[i].dIn[input] = v.shadow(d.dIn[input], i-1)
+		s[i] = t
+		s[i].part, s[i].dIn, s[i].scratch = Part{i, parts - 1}, slices.Clone(t.dIn), &memory.Buffer{Size: t.scratchSize}
+		for _, input := range t.summed {
+			if i > 0 && input < len(t.dIn) && t.dIn[input] != nil {
+				s[i].dIn[input] = v.partial(t.dIn[input], i-1)
 			}
 		}
 		for _, b := range s[i].dIn {
-			if b != nil && !b.started {
-				b.started, s[i].cleared = true, append(s[i].cleared, b)
+			if b != nil && !v.started[b] {
+				v.started[b], s[i].cleared = true, append(s[i].cleared, b)
 			}
 		}
 	}
 	v.stages = append(v.stages, s)
 }
 
-// clearShared starts the gradients that d's parts will share, which no one of them can clear.
-func (v *divider) clearShared(d draft) {
-	clearing := draft{run: clearGradients}
-	for i, b := range d.dIn {
-		if b != nil && !b.started && !slices.Contains(d.summed, i) {
-			b.started, clearing.dIn, clearing.work = true, append(clearing.dIn, b), clearing.work+b.size*ElementWork
+// clearShared zeroes, in a stage of its own, the new gradients that all of t's parts write to.
+func (v *divider) clearShared(t task) {
+	clearing := task{run: clearGradients}
+	for i, b := range t.dIn {
+		if b != nil && !v.started[b] && !slices.Contains(t.summed, i) {
+			v.started[b], clearing.dIn, clearing.work = true, append(clearing.dIn, b), clearing.work+b.Size*ElementWork
 		}
 	}
 	if clearing.dIn != nil {
@@ -76,27 +76,28 @@ func (v *divider) clearShared(d draft) {
 	}
 }
 
-func (v *divider) shadow(b *buffer, index int) *buffer {
-	if b.shadows == nil {
-		v.shadowed = append(v.shadowed, b)
+// partial returns one of a gradient's partial sums.
+func (v *divider) partial(grad *memory.Buffer, index int) *memory.Buffer {
+	if v.partials[grad] == nil {
+		v.pending = append(v.pending, grad)
 	}
-	if index == len(b.shadows) {
-		b.shadows = append(b.shadows, &buffer{size: b.size})
+	if index == len(v.partials[grad]) {
+		v.partials[grad] = append(v.partials[grad], &memory.Buffer{Size: grad.Size})
 	}
-	return b.shadows[index]
+	return v.partials[grad][index]
 }
 
-// settle adds b's shadows to it.
-func (v *divider) settle(b *buffer) {
-	if i := slices.Index(v.shadowed, b); i >= 0 {
-		v.add(addition(b, b.shadows...))
-		v.shadowed, b.shadows = slices.Delete(v.shadowed, i, i+1), nil
+// reduce adds a gradient's partial sums to it, if it has any.
+func (v *divider) reduce(grad *memory.Buffer) {
+	if i := slices.Index(v.pending, grad); i >= 0 {
+		v.add(addition(grad, v.partials[grad]...))
+		v.pending, v.partials[grad] = slices.Delete(v.pending, i, i+1), nil
 	}
 }
 
-// addition returns the draft of sum += terms.
-func addition(sum *buffer, terms ...*buffer) draft {
-	return draft{run: addInputs, in: terms, dIn: []*buffer{sum}, work: sum.size * len(terms) * ElementWork}
+// addition returns the task of sum += terms.
+func addition(sum *memory.Buffer, terms ...*memory.Buffer) task {
+	return task{run: addInputs, in: terms, dIn: []*memory.Buffer{sum}, work: sum.Size * len(terms) * ElementWork}
 }
 
 func addInputs(c *Call) {

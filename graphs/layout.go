@@ -1,14 +1,18 @@
 package graphs
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/fieldcast/fieldcast/graphs/kernels"
+)
 
 // Reshape returns x under another shape, at no cost. One length may be -1, to take what is left.
 func Reshape(x Node, shape ...int) Node {
 	shape = slices.Clone(shape)
-	if i := slices.Index(shape, -1); i >= 0 {
-		shape[i] = Size(Shape(x)) / -Size(shape)
+	if i := slices.Index(shape, -1); i >= 0 && kernels.Size(shape) < 0 {
+		shape[i] = kernels.Size(Shape(x)) / -kernels.Size(shape)
 	}
-	Require(Size(shape) == Size(Shape(x)), "the shape %v cannot become %v", Shape(x), shape)
+	Require(kernels.Size(shape) == kernels.Size(Shape(x)), "the shape %v cannot become %v", Shape(x), shape)
 	return Apply(Op{Name: "reshape", Shape: shape, Forward: copyInput, view: true}, x)
 }
 
@@ -52,11 +56,11 @@ func Expand(x Node, shape ...int) Node {
 
 // gather returns the array whose index i reads x at offset + i·reads.
 func gather(name string, x Node, shape, reads []int, offset int) Node {
-	there, back := newRoute(shape, strides(shape), reads), newRoute(shape, reads, strides(shape))
+	forward, backward := newLoopNest(shape, strides(shape), reads), newLoopNest(shape, reads, strides(shape))
 	return Apply(Op{
-		Name: name, Shape: shape, Work: ElementWork * Size(shape), Forgets: InputsAndOutput,
-		Forward:  func(c *Call) { there.move(c.Part, c.Out, c.In[0][offset:], false) },
-		Backward: func(c *Call) { back.move(c.Part, c.DIn[0][offset:], c.DOut, true) },
+		Name: name, Shape: shape, Work: ElementWork * kernels.Size(shape), IgnoresIn: true, IgnoresOut: true,
+		Forward:  func(c *Call) { forward.move(c.Part, c.Out, c.In[0][offset:], false) },
+		Backward: func(c *Call) { backward.move(c.Part, c.DIn[0][offset:], c.DOut, true) },
 	}, x)
 }
 
@@ -64,22 +68,22 @@ func gather(name string, x Node, shape, reads []int, offset int) Node {
 func Sum(x Node, axis int) Node {
 	axis = resolve(x, axis)
 	shape := slices.Delete(Shape(x), axis, axis+1)
-	outer, count, inner := Size(shape[:axis]), Dim(x, axis), Size(shape[axis:])
+	outer, count, inner := kernels.Size(shape[:axis]), Dim(x, axis), kernels.Size(shape[axis:])
 	if count == 1 {
 		return Reshape(x, shape...)
 	}
 	all, terms, sums := []int{outer, count, inner}, []int{count * inner, inner, 1}, []int{inner, 0, 1}
-	there, back := newRoute(all, sums, terms), newRoute(all, terms, sums)
+	forward, backward := newLoopNest(all, sums, terms), newLoopNest(all, terms, sums)
 	op := Op{
-		Name: "sum", Shape: shape, Forgets: InputsAndOutput,
+		Name: "sum", Shape: shape, IgnoresIn: true, IgnoresOut: true,
 		Forward: func(c *Call) {
 			first, last := c.Span(outer)
 			clear(c.Out[first*inner : last*inner])
-			there.move(c.Part, c.Out, c.In[0], true)
+			forward.move(c.Part, c.Out, c.In[0], true)
 		},
-		Backward: func(c *Call) { back.move(c.Part, c.DIn[0], c.DOut, true) },
+		Backward: func(c *Call) { backward.move(c.Part, c.DIn[0], c.DOut, true) },
 	}
-	if outer > 1 { // and so is the routes' first leg, which parts cut
+	if outer > 1 { // and so is the outermost loop, which parts split
 		op.Work = elementwise(x)
 	}
 	return Apply(op, x)
@@ -97,25 +101,25 @@ func Concat(axis int, parts ...Node) Node {
 		starts[i] = shape[axis]
 		shape[axis] += Dim(part, axis)
 	}
-	whole, there, back := strides(shape), make([]route, len(parts)), make([]route, len(parts))
+	whole, forward, backward := strides(shape), make([]loopNest, len(parts)), make([]loopNest, len(parts))
 	for i, part := range parts {
 		own := Shape(part)
 		Require(slices.Equal(own[:axis], shape[:axis]) && slices.Equal(own[axis+1:], shape[axis+1:]),
 			"the shapes %v and %v do not join along axis %d", Shape(parts[0]), own, axis)
-		there[i], back[i] = newRoute(own, whole, strides(own)), newRoute(own, strides(own), whole)
+		forward[i], backward[i] = newLoopNest(own, whole, strides(own)), newLoopNest(own, strides(own), whole)
 		starts[i] *= whole[axis]
 	}
 	return Apply(Op{
-		Name: "concat", Shape: shape, Work: ElementWork * Size(shape), Forgets: InputsAndOutput,
+		Name: "concat", Shape: shape, Work: ElementWork * kernels.Size(shape), IgnoresIn: true, IgnoresOut: true,
 		Forward: func(c *Call) {
 			for i, in := range c.In {
-				there[i].move(c.Part, c.Out[starts[i]:], in, false)
+				forward[i].move(c.Part, c.Out[starts[i]:], in, false)
 			}
 		},
 		Backward: func(c *Call) {
 			for i, grad := range c.DIn {
 				if grad != nil {
-					back[i].move(c.Part, grad, c.DOut[starts[i]:], true)
+					backward[i].move(c.Part, grad, c.DOut[starts[i]:], true)
 				}
 			}
 		},
@@ -134,7 +138,7 @@ func Stack(axis int, parts ...Node) Node {
 func strides(shape []int) []int {
 	s := make([]int, len(shape))
 	for i := range s {
-		s[i] = Size(shape[i+1:])
+		s[i] = kernels.Size(shape[i+1:])
 	}
 	return s
 }

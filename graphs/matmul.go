@@ -25,12 +25,12 @@ func product(a, b Node, transposed bool) Node {
 	batch := commonShape(batchA, batchB)
 	shape := slices.Concat(batch, []int{m, n})
 	lefts, rights := offsets(batch, repeating(batchA, batch), m*k), offsets(batch, repeating(batchB, batch), k*n)
-	if Size(batchB) == 1 {
+	if kernels.Size(batchB) == 1 {
 		// One tall product beats many short ones.
 		m, lefts, rights = m*len(lefts), lefts[:1], rights[:1]
 	}
 	return Apply(Op{
-		Name: "matmul", Shape: shape, Work: max(m, 8) * k * n, Forgets: Output, // few rows take as long as reading b
+		Name: "matmul", Shape: shape, Work: max(m, 8) * k * n, IgnoresOut: true, // few rows take as long as reading b
 		Forward: func(c *Call) {
 			for i, at := range lefts {
 				c.Product(kernels.Gemm, kernels.Mat(c.Out[i*m*n:], m, n), kernels.Mat(c.In[0][at:], m, k), right(c.In[1][rights[i]:]))
@@ -52,10 +52,10 @@ func product(a, b Node, transposed bool) Node {
 
 // offsets returns unit * i·strides for each index i of a shape, in row-major order.
 func offsets(shape, strides []int, unit int) []int {
-	all := make([]int, Size(shape))
-	for i := range all {
-		for axis, rest := len(shape)-1, i; axis >= 0; axis, rest = axis-1, rest/shape[axis] {
-			all[i] += rest % shape[axis] * strides[axis] * unit
+	all := make([]int, kernels.Size(shape))
+	for i, index := range kernels.Indices(shape) {
+		for axis, at := range index {
+			all[i] += at * strides[axis] * unit
 		}
 	}
 	return all

@@ -2,8 +2,11 @@ package graphs
 
 import (
 	"fmt"
+	"slices"
 
 	"gorgonia.org/gorgonia"
+
+	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
 // A Node is a value in a graph.
@@ -18,34 +21,27 @@ type Op struct {
 	Saved   int   // floats that Forward leaves for Backward
 	Scratch int   // floats of workspace for either
 
-	// Work, if set, is about how many multiply-adds Forward takes, and promises that both functions
-	// do only their Call's Part. Parts write to different elements, except of the gradients of the
-	// Summed inputs, of which each has its own copy, as it has of Scratch.
-	Work   int
+	// Work is about how many multiply-adds Forward takes. Setting it lets a plan split the op among
+	// workers, so both functions must then do only their Call's Part, and parts must write to
+	// different elements. Each part has its own Scratch.
+	Work int
+	// Summed lists the inputs, such as a weight, to whose whole gradient every part adds. Each
+	// part gets a copy of those gradients, and the plan adds the copies.
 	Summed []int
 
-	// Forgets says what Backward does without, so that its memory can be used again while still in cache.
-	Forgets Forgetting
+	// IgnoresIn and IgnoresOut say that Backward does not read In, or Out. They are nil there, and
+	// their memory is reused sooner. A linear op sets both.
+	IgnoresIn, IgnoresOut bool
 
 	// Forward sets all of Out.
 	Forward func(c *Call)
 	// Backward adds to each slice of DIn that is not nil. Those may hold other gradients already,
-	// and may be one and the same. It may overwrite Saved, but not In, Out or DOut.
+	// and two are the same slice if one node is passed twice. It may overwrite Saved, but not In, Out or DOut.
 	Backward func(c *Call)
 
 	view   bool  // the output is the first input under another shape
-	passes []int // the inputs whose gradient is the output's
+	passes []int // the inputs whose gradient equals the output's, and needs no copy
 }
-
-// Forgetting says which of a Call's buffers are nil in Backward.
-type Forgetting int
-
-// An op that is linear forgets both.
-const (
-	Nothing Forgetting = iota
-	Output
-	InputsAndOutput
-)
 
 // A Call holds an Op's buffers. Out, Saved and Scratch start with arbitrary contents.
 type Call struct {
@@ -91,4 +87,10 @@ func resolve(n Node, axis int) int {
 	rank := len(Shape(n))
 	Require(-rank <= axis && axis < rank, "an array of shape %v has no axis %d", Shape(n), axis)
 	return (axis + rank) % rank
+}
+
+// requireShape returns the size of a shape, and abandons the build if it holds nothing.
+func requireShape(name string, shape []int) int {
+	Require(!slices.ContainsFunc(shape, func(n int) bool { return n < 1 }), "%s: every axis needs a length of 1 or more, unlike %v", name, shape)
+	return kernels.Size(shape)
 }

@@ -110,7 +110,7 @@ func TestOps(t *testing.T) {
 			func(x nodes) graphs.Node { return graphs.Softmax(x[0], 1) },
 			func(x [][]float64) []float64 {
 				return tabulate(2, 3, 5, func(i, j, k int) float64 {
-					return graphtest.Softmax([]float64{x[0][i*15+k], x[0][i*15+5+k], x[0][i*15+10+k]})[j]
+					return math.Exp(x[0][i*15+j*5+k]) / total(3, func(j int) float64 { return math.Exp(x[0][i*15+j*5+k]) })
 				})
 			},
 		},

@@ -20,13 +20,13 @@ type AdamW struct {
 func (a AdamW) Update(count, rate, norm float64) kernels.AdamStep {
 	const epsilon = 1e-12
 	beta1, beta2 := cmp.Or(a.Beta1, 0.9), cmp.Or(a.Beta2, 0.999)
-	scale, warmth := 1.0, math.Sqrt(1-math.Pow(beta2, count))
+	scale, correction := 1.0, math.Sqrt(1-math.Pow(beta2, count))
 	if a.Clip > 0 && norm > a.Clip {
 		scale = a.Clip / norm
 	}
 	return kernels.AdamStep{
 		GradScale: float32(scale), Forget1: float32(1 - beta1), Forget2: float32(1 - beta2),
-		Rate: float32(rate * warmth / (1 - math.Pow(beta1, count))), Epsilon: float32(epsilon * warmth),
+		Rate: float32(rate * correction / (1 - math.Pow(beta1, count))), Epsilon: float32(epsilon * correction),
 		Keep: float32(1 - rate*a.Decay),
 	}
 }

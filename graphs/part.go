@@ -3,6 +3,7 @@ package graphs
 import (
 	"iter"
 
+	"github.com/fieldcast/fieldcast/graphs/internal/memory"
 	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
@@ -42,8 +43,8 @@ func (p Part) Nest(n int) (outer, inner Part) {
 
 // lines is Span in whole cache lines of floats.
 func (p Part) lines(n int) (first, last int) {
-	first, last = p.Span((n + cacheLine - 1) / cacheLine)
-	return min(n, first*cacheLine), min(n, last*cacheLine)
+	first, last = p.Span((n + memory.CacheLine - 1) / memory.CacheLine)
+	return min(n, first*memory.CacheLine), min(n, last*memory.CacheLine)
 }
 
 // Of returns p's share of x.
@@ -64,8 +65,8 @@ func (p Part) Cols(m kernels.Matrix) kernels.Matrix {
 	return m.Block(0, first, m.Rows, last-first)
 }
 
-// Product computes p's share of c with kernels.Gemm or kernels.GemmAdd. It cuts c's rows unless they
-// are few, since cores that write to parts of one row fight over its cache lines.
+// Product computes p's share of c with kernels.Gemm or kernels.GemmAdd. It splits c by rows unless they
+// are few, since cores that write to one row contend for its cache lines.
 func (p Part) Product(gemm func(c, a, b kernels.Matrix), c, a, b kernels.Matrix) {
 	if c.Rows >= min(c.Cols, 32*(p.others+1)) {
 		gemm(p.Rows(c), p.Rows(a), b)

@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
+
+	"github.com/fieldcast/fieldcast/graphs/internal/workers"
 )
 
 // A Plan is a graph, differentiated if it has a loss, with every buffer in place.
@@ -16,9 +17,9 @@ import (
 type Plan struct {
 	graph           *gorgonia.ExprGraph
 	weights         *Weights
-	share           float32 // of a batch, which scales the loss
-	crew            crew    // runs the parts of a step
-	eager           bool    // to split even the smallest ops
+	share           float32      // of a batch, which scales the loss
+	pool            workers.Pool // runs the parts of a step
+	splitAll        bool         // to split even the smallest ops
 	parameters      []parameter
 	inputs, outputs []Port
 	loss            Port
@@ -26,25 +27,23 @@ type Plan struct {
 	refreshed       []float32 // the steady inputs, end to end, if Refresh ran the prelude last
 }
 
-// building guards Gorgonia's global pools.
-var building sync.Mutex
-
 var errCollision = errors.New("two of the graph's nodes were merged by a hash collision")
 
 // Compile calls build, differentiates the graph and plans it. It returns what build returned,
 // which is typically a struct of ports. It may call build more than once.
+//
+// Builds take turns. One may itself call Compile, but not wait for another goroutine that does.
 func Compile[P any](weights *Weights, build func(s Scope) P) (*Plan, P, error) {
 	return compile(Plan{weights: weights, share: 1}, build)
 }
 
 // CompileInParts is Compile for tests: each op that can run in parts runs in so many, however small it is.
 func CompileInParts[P any](weights *Weights, parts int, build func(s Scope) P) (*Plan, P, error) {
-	return compile(Plan{weights: weights, share: 1, crew: newCrew(parts), eager: true}, build)
+	return compile(Plan{weights: weights, share: 1, pool: workers.NewPool(max(1, parts)), splitAll: true}, build)
 }
 
+// compile fills in a copy of blank, which has the plan's weights, share and workers.
 func compile[P any](blank Plan, build func(s Scope) P) (plan *Plan, ports P, err error) {
-	building.Lock()
-	defer building.Unlock()
 	defer func() {
 		if r := recover(); r != nil {
 			failure, ok := r.(buildError)
@@ -54,14 +53,18 @@ func compile[P any](blank Plan, build func(s Scope) P) (plan *Plan, ports P, err
 			plan, err = nil, failure.error
 		}
 	}()
-	// Another attempt has other op ids, and so other hashes.
+	Require(blank.weights != nil, "a graph needs weights; make them with NewWeights")
+	// After a hash collision, another attempt has other op ids, and so other hashes.
 	for range 5 {
 		plan = new(blank)
-		plan.graph = gorgonia.NewGraph()
-		ports = build(Scope{plan: plan, pace: 1})
-		plan.refuseFaultyOps()
-		plan.differentiate()
-		if err = plan.schedule(); err == nil {
+		withGorgonia(func() {
+			plan.graph = gorgonia.NewGraph()
+			ports = build(Scope{plan: plan, pace: 1})
+			plan.refuseFaultyOps()
+			plan.differentiate()
+			err = plan.schedule()
+		})
+		if err == nil {
 			return plan, ports, nil
 		}
 	}
@@ -142,12 +145,9 @@ func (p *Plan) Refresh() {
 
 func (p *Plan) run(steps []step) {
 	for _, s := range steps {
-		p.crew[:s.parts-1].run(s.run)
+		p.pool[:s.parts-1].Run(s.run)
 	}
 }
-
-// Loss returns the loss of the last run.
-func (p *Plan) Loss() float64 { return float64(p.loss.Data[0]) }
 
 // Grad returns the last run's gradient for a weight, or nil if this plan does not train it.
 func (p *Plan) Grad(weight *Tensor) []float32 {
@@ -160,9 +160,12 @@ func (p *Plan) Grad(weight *Tensor) []float32 {
 }
 
 // RunTape does what Run does, on Gorgonia's own TapeMachine. It is slow, and serves as an oracle.
-func (p *Plan) RunTape() error {
-	building.Lock()
-	defer building.Unlock()
+func (p *Plan) RunTape() (err error) {
+	withGorgonia(func() { err = p.runTape() })
+	return err
+}
+
+func (p *Plan) runTape() error {
 	for _, in := range p.inputs {
 		if err := gorgonia.Let(in.Node, toValue(slices.Clone(in.Data), Shape(in.Node))); err != nil {
 			return fmt.Errorf("binding %v: %w", in.Node, err)

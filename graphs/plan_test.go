@@ -7,9 +7,10 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"gorgonia.org/gorgonia"
+
+	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
 func mustCompile[P any](t *testing.T, build func(s Scope) P) (*Plan, P) {
@@ -26,6 +27,9 @@ func TestBadGraphsAreRefused(t *testing.T) {
 		"do not multiply":    func(s Scope) { MatMul(s.Input(2, 3).Node, s.Input(4, 2).Node) },
 		"does not repeat":    func(s Scope) { Add(s.Input(2, 3).Node, s.Input(2).Node) },
 		"cannot become":      func(s Scope) { Reshape(s.Input(2, 3).Node, 4, -1) },
+		"unlike [2 0]":       func(s Scope) { s.Input(2, 0) },
+		"unlike [-20]":       func(s Scope) { s.Weight("w", Fill(0), -20) },
+		"become [0 -1]":      func(s Scope) { Reshape(s.Input(2).Node, 0, -1) },
 		"has no axis":        func(s Scope) { Sum(s.Input(2).Node, 1) },
 		"used with the":      func(s Scope) { s.Weight("w", Fill(0), 2); s.Weight("w", Fill(0), 3) },
 		"is a scalar":        func(s Scope) { s.Minimise(s.Variable(2).Node) },
@@ -145,6 +149,38 @@ func TestConcurrentCompiles(t *testing.T) {
 	wg.Wait()
 }
 
+func TestBuildsNest(t *testing.T) {
+	plan, out := mustCompile(t, func(s Scope) []float32 {
+		x, doubled := s.Constant([]float32{10, 20}, 2), make([]float32, 2)
+		team, err := NewTeam(NewWeights(1), 2, func(s Scope) []float32 { return s.Output(Scale(s.Constant([]float32{3}), 2)) })
+		Require(err == nil, "%w", err)
+		team.Each(2, func(job int, plan *Plan, y []float32) { plan.Run(); doubled[job] = y[0] })
+		return s.Output(Add(x, s.Constant(doubled, 2)))
+	})
+	if plan.Run(); !slices.Equal(out, []float32{16, 26}) {
+		t.Errorf("got %v, want 16 and 26", out)
+	}
+}
+
+func TestBadArgumentsAreRefused(t *testing.T) {
+	o := NewOptimiser("adam", NewWeights(1), AdamW{})
+	lossless := func(s Scope, _ Share) Node { return s.Weight("w", Fill(0), 2) }
+	second := func(_ any, err error) error { return err }
+	for want, err := range map[string]error{
+		"batch of 0 and 2":  second(NewTrainer(o, 0, 2, lossless)),
+		"batch of 2 and 0":  second(NewTrainer(o, 2, 0, lossless)),
+		"batch of 0 and 1":  second(NewJointTrainer(o, 0, 1, lossless)),
+		"batch of 1 and -1": second(NewJointTrainer(o, 1, -1, lossless)),
+		"needs a loss":      second(NewTrainer(o, 1, 1, lossless)),
+		"workers, not 0":    second(NewTeam(o.weights, 0, func(Scope) bool { return true })),
+		"needs weights":     second(NewTeam(nil, 1, func(Scope) bool { return true })),
+	} {
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got the error %v, want %q", err, want)
+		}
+	}
+}
+
 type regression struct{ x, y Port }
 
 // newRegression fits y = x·(a + b); the two weights have one and the same gradient.
@@ -202,18 +238,17 @@ func TestTrainer(t *testing.T) {
 	}
 }
 
-func TestTableFollowsAdamW(t *testing.T) {
-	table := NewTable("latents", 2, 1, AdamW{Decay: 0.5})
-	table.Reset(1, []float32{1})
+func TestAdamW(t *testing.T) {
+	weight, moments := []float32{1}, make([]float32, 2)
 	want, first, second := 1.0, 0.0, 0.0
 	for i, g := range []float64{3, -1, 0.5} {
-		table.Update(1, []float32{float32(g)}, 0.1)
-		first, second = 0.9*first+0.1*g, 0.999*second+0.001*g*g
 		n := float64(i + 1)
+		kernels.Adam(weight, moments[:1], moments[1:], []float32{float32(g)}, AdamW{Decay: 0.5}.Update(n, 0.1, 0))
+		first, second = 0.9*first+0.1*g, 0.999*second+0.001*g*g
 		want = 0.95*want - 0.1*first/(1-math.Pow(0.9, n))/math.Sqrt(second/(1-math.Pow(0.999, n)))
 	}
-	if got := table.Row(1)[0]; math.Abs(float64(got)-want) > 1e-6 || table.Row(0)[0] != 0 {
-		t.Errorf("the rows are %v and %v, want 0 and %v", table.Row(0), got, want)
+	if math.Abs(float64(weight[0])-want) > 1e-6 {
+		t.Errorf("the weight is %v, want %v", weight[0], want)
 	}
 }
 
@@ -283,30 +318,16 @@ func TestSpareWorkersShareOps(t *testing.T) {
 		if n := testing.AllocsPerRun(20, step); n > 0 {
 			t.Errorf("a step on %d workers allocates %v times", workers, n)
 		}
-		for _, s := range trainer.plans[batch-1].steps {
+		for _, s := range trainer.Plans[batch-1].steps {
 			parts = max(parts, s.parts)
 		}
-		return trainer.plans[0].Grad(w.Tensors()[0]), parts
+		return trainer.Plans[0].Grad(w.Tensors()[0]), parts
 	}
 	want, _ := gradient(1, 1)
 	for _, c := range []struct{ batch, workers, parts int }{{1, 3, 3}, {2, 5, 3}, {2, 2, 1}} {
 		got, parts := gradient(c.batch, c.workers)
 		if parts != c.parts || !slices.EqualFunc(got, want, func(a, b float32) bool { return max(a-b, b-a) < 1e-10 }) {
 			t.Errorf("%+v: ops ran in up to %d parts, with the gradient %v, want %v", c, parts, got[:4], want[:4])
-		}
-	}
-}
-
-func TestCrewRunsEachJobOnce(t *testing.T) {
-	const workers, rounds = 5, 400
-	c, counts := newCrew(workers), make([]int, workers)
-	for round := range rounds {
-		if round%20 == 0 {
-			time.Sleep(patience * time.Duration(round) / 200) // about when the helpers give up
-		}
-		c.run(func(worker int) { counts[worker]++ })
-		if slices.Min(counts) != round+1 || slices.Max(counts) != round+1 {
-			t.Fatalf("after round %d the workers have run %v times", round, counts)
 		}
 	}
 }

@@ -5,13 +5,10 @@ import (
 	"slices"
 
 	"gorgonia.org/gorgonia"
-)
 
-// A step is one call of a plan, in parts that run at once.
-type step struct {
-	parts int
-	run   func(part int)
-}
+	"github.com/fieldcast/fieldcast/graphs/internal/memory"
+	"github.com/fieldcast/fieldcast/graphs/kernels"
+)
 
 // A value is a node that the outputs need.
 type value struct {
@@ -19,14 +16,14 @@ type value struct {
 	operands []*value
 	uses     int
 	steady   bool // it depends on steady inputs alone, and has no gradient
-	own      buffer
-	shares   *value    // if set, this value lives in that one's buffer
-	sum      *value    // of a view that only a sum reads
-	saved    buffer    // of a forward node
-	picks    []*buffer // of a backward node: where each gradient goes
+	own      memory.Buffer
+	shares   *value           // if set, this value lives in that one's buffer
+	sum      *value           // if set, this is a view that only that sum reads
+	saved    memory.Buffer    // of a forward node
+	picks    []*memory.Buffer // of a backward node: where each gradient goes
 }
 
-func (v *value) buffer() *buffer {
+func (v *value) buffer() *memory.Buffer {
 	for v.shares != nil {
 		v = v.shares
 	}
@@ -41,7 +38,7 @@ func (v *value) isView() bool {
 // isSum reports whether v is a stock addition of equal shapes, as Grad makes for a value used twice.
 func (v *value) isSum() bool {
 	return len(v.operands) == 2 && v.node.Op().String() == "+ false" &&
-		v.operands[0].own.size == v.own.size && v.operands[1].own.size == v.own.size
+		v.operands[0].own.Size == v.own.Size && v.operands[1].own.Size == v.own.Size
 }
 
 // schedule turns the graph into steps. Views cost nothing, and neither do Grad's sums: the
@@ -55,35 +52,35 @@ func (p *Plan) schedule() error {
 	}
 	for _, in := range p.inputs {
 		if v := byNode[in.Node]; v != nil {
-			v.own.data, v.steady = in.Data, in.steady && (in.Grad == nil || p.loss.Node == nil)
+			v.own.Data, v.steady = in.Data, in.steady && (in.Grad == nil || p.loss.Node == nil)
 		}
 	}
 	for _, v := range values {
 		v.share()
 	}
-	var prelude, drafts []draft
+	var prelude, tasks []task
 	for _, v := range values {
 		if _, ok := v.node.Op().(*forwardOp); ok {
 			v.steady = !slices.ContainsFunc(v.operands, func(operand *value) bool { return !operand.steady })
 		}
 		if v.steady {
-			prelude = append(prelude, v.drafts()...)
+			prelude = append(prelude, v.tasks()...)
 			continue
 		}
-		drafts = append(drafts, v.drafts()...)
+		tasks = append(tasks, v.tasks()...)
 		for _, operand := range v.operands {
-			operand.buffer().kept = operand.buffer().kept || operand.steady
+			operand.buffer().Pinned = operand.buffer().Pinned || operand.steady
 		}
 	}
 	for _, out := range p.outputs {
-		if b := byNode[out.Node].buffer(); b.data == nil {
-			b.data = out.Data
+		if b := byNode[out.Node].buffer(); b.Data == nil {
+			b.Data = out.Data
 		} else {
-			drafts = append(drafts, draft{run: copyInput, in: []*buffer{b}, out: &buffer{data: out.Data}})
+			tasks = append(tasks, task{run: copyInput, in: []*memory.Buffer{b}, out: &memory.Buffer{Data: out.Data}})
 		}
 	}
-	once, always := p.divide(prelude), p.divide(drafts)
-	steps := place(slices.Concat(once, always))
+	once, always := p.divide(prelude), p.divide(tasks)
+	steps := bind(slices.Concat(once, always))
 	p.prelude, p.steps = steps[:len(once)], steps[len(once):]
 	return nil
 }
@@ -93,7 +90,7 @@ func (p *Plan) neededValues() ([]*value, map[Node]*value) {
 	byNode := map[Node]*value{}
 	use := func(n Node) *value {
 		if byNode[n] == nil {
-			byNode[n] = &value{node: n, own: buffer{size: Size(Shape(n))}}
+			byNode[n] = &value{node: n, own: memory.Buffer{Size: kernels.Size(Shape(n))}}
 		}
 		byNode[n].uses++
 		return byNode[n]
@@ -134,58 +131,58 @@ func (v *value) share() {
 	}
 }
 
-// addsItself reports whether v joins its sum as soon as it is known, as a pick does. Terms are then
-// added in the graph's order, and while they are in cache.
+// addsItself reports whether v is a view that is added to its sum as soon as it is known. The terms
+// of a gradient are then added in the graph's order, and while they are in cache.
 func (v *value) addsItself() bool { return v.sum != nil && !v.steady && v.buffer() != v.sum.buffer() }
 
-// drafts returns the work that computes v.
-func (v *value) drafts() []draft {
-	in := make([]*buffer, len(v.operands))
+// tasks returns the work that computes v.
+func (v *value) tasks() []task {
+	in := make([]*memory.Buffer, len(v.operands))
 	for i, operand := range v.operands {
 		in[i] = operand.buffer()
 	}
 	switch op := v.node.Op().(type) {
 	case *forwardOp:
 		if v.addsItself() {
-			return []draft{addition(v.sum.buffer(), v.buffer())}
+			return []task{addition(v.sum.buffer(), v.buffer())}
 		}
 		if op.view {
 			return nil
 		}
-		v.saved.size = op.Saved
-		return []draft{{run: op.Forward, in: in, out: v.buffer(), saved: &v.saved, room: op.Scratch, work: op.Work}}
+		v.saved.Size = op.Saved
+		return []task{{run: op.Forward, in: in, out: v.buffer(), saved: &v.saved, scratchSize: op.Scratch, work: op.Work}}
 	case *backwardOp:
 		n := len(in) - 2
-		v.picks = make([]*buffer, n) // filled in by the picks, which come later
-		d := draft{
+		v.picks = make([]*memory.Buffer, n) // filled in by the picks, which come later
+		t := task{
 			run: op.of.Backward, in: in[:n], out: in[n], dOut: in[n+1], dIn: v.picks,
-			saved: &v.operands[n].saved, room: op.of.Scratch, work: op.of.Work, summed: op.of.Summed,
+			saved: &v.operands[n].saved, scratchSize: op.of.Scratch, work: op.of.Work, summed: op.of.Summed,
 		}
-		if op.of.Forgets >= Output {
-			d.out = nil
+		if op.of.IgnoresOut {
+			t.out = nil
 		}
-		if op.of.Forgets == InputsAndOutput {
-			clear(d.in)
+		if op.of.IgnoresIn {
+			clear(t.in)
 		}
-		return []draft{d}
+		return []task{t}
 	case *pickOp:
 		v.operands[0].picks[op.input] = v.buffer()
 		return nil
 	}
 	switch {
-	case len(in) == 0 && v.own.data == nil:
+	case len(in) == 0 && v.own.Data == nil:
 		Require(v.node.Value() != nil, "node %v has no value; make inputs with Scope.Input", v.node)
-		v.own.data = slices.Clone(toFloats(v.node.Value()))
+		v.own.Data = slices.Clone(toFloats(v.node.Value()))
 	case v.isSum():
-		var drafts []draft
+		var tasks []task
 		for _, term := range v.operands {
 			if term.buffer() != v.buffer() && !term.addsItself() {
-				drafts = append(drafts, addition(v.buffer(), term.buffer()))
+				tasks = append(tasks, addition(v.buffer(), term.buffer()))
 			}
 		}
-		return drafts
+		return tasks
 	case len(in) > 0:
-		return []draft{{run: v.runStock, in: in, out: v.buffer()}}
+		return []task{{run: v.runStock, in: in, out: v.buffer()}}
 	}
 	return nil
 }

@@ -7,6 +7,9 @@ import (
 
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
+
+	"github.com/fieldcast/fieldcast/graphs/internal/memory"
+	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
 // A Scope is a place in the graph that is being built. It prefixes the names of weights.
@@ -50,35 +53,35 @@ func (s Scope) Pace(factor float32) Scope {
 // Weight returns the named parameter.
 func (s Scope) Weight(name string, init Init, shape ...int) Node {
 	p := s.plan
+	requireShape(s.In(name).path, shape)
 	t := p.weights.tensor(s.In(name).path, init, slices.Clone(shape))
 	i := slices.IndexFunc(p.parameters, func(known parameter) bool { return known.tensor == t })
 	if i < 0 {
 		i = len(p.parameters)
-		p.parameters = append(p.parameters, parameter{s.port(Port{Data: t.Data, Grad: s.gradient(shape), steady: true}, shape), t, s.pace})
+		port := Port{Data: t.Data, steady: true}
+		if s.pace != 0 {
+			port.Grad = zeros(shape)
+		}
+		p.parameters = append(p.parameters, parameter{s.port(port, shape), t, s.pace})
 	}
 	Require(p.parameters[i].pace == s.pace, "weight %s is used at two paces", t.Name)
 	return p.parameters[i].Node
 }
 
-// gradient returns room for the gradient of one of this scope's weights.
-func (s Scope) gradient(shape []int) []float32 {
-	if s.pace == 0 {
-		return nil
-	}
-	return aligned(Size(shape))
-}
+// zeros returns the memory of a port.
+func zeros(shape []int) []float32 { return memory.Aligned(requireShape("input", shape)) }
 
 // Input returns a port for data.
-func (s Scope) Input(shape ...int) Port { return s.port(Port{Data: aligned(Size(shape))}, shape) }
+func (s Scope) Input(shape ...int) Port { return s.port(Port{Data: zeros(shape)}, shape) }
 
 // Steady returns a port for data that stays the same over many calls of [Plan.Rerun].
 func (s Scope) Steady(shape ...int) Port {
-	return s.port(Port{Data: aligned(Size(shape)), steady: true}, shape)
+	return s.port(Port{Data: zeros(shape), steady: true}, shape)
 }
 
 // Variable returns a port that the loss is differentiated by, such as a latent.
 func (s Scope) Variable(shape ...int) Port {
-	return s.port(Port{Data: aligned(Size(shape)), Grad: aligned(Size(shape))}, shape)
+	return s.port(Port{Data: zeros(shape), Grad: zeros(shape)}, shape)
 }
 
 // Constant returns a node for data, which it does not copy.
@@ -88,7 +91,7 @@ func (s Scope) Constant(data []float32, shape ...int) Node {
 
 func (s Scope) port(port Port, shape []int) Port {
 	p := s.plan
-	Require(len(port.Data) == Size(shape) && len(port.Data) > 0, "%d values do not fill the shape %v", len(port.Data), shape)
+	Require(len(port.Data) == requireShape("constant", shape), "%d values do not fill the shape %v", len(port.Data), shape)
 	// Gorgonia merges inputs of one name, and large constants whatever their values.
 	name := gorgonia.WithName(fmt.Sprint("input", len(p.inputs)))
 	if len(shape) == 0 {
@@ -102,7 +105,7 @@ func (s Scope) port(port Port, shape []int) Port {
 
 // Output returns the slice that holds n's value after each run.
 func (s Scope) Output(n Node) []float32 {
-	data := make([]float32, Size(Shape(n)))
+	data := make([]float32, kernels.Size(Shape(n)))
 	s.plan.outputs = append(s.plan.outputs, Port{Node: n, Data: data})
 	return data
 }

@@ -3,6 +3,7 @@ package graphs
 import (
 	"math"
 
+	"github.com/fieldcast/fieldcast/graphs/internal/memory"
 	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
@@ -83,8 +84,8 @@ func newSOAP(name string, t *Tensor) *soap {
 	}
 	return &soap{
 		left: newEigenbasis(name+"/left", rows), right: newEigenbasis(name+"/right", cols),
-		half: kernels.Mat(aligned(len(t.Data)), rows, cols), step: kernels.Mat(aligned(len(t.Data)), rows, cols),
-		scratch: aligned(max(rows, cols) * (max(rows, cols) + 1)),
+		half: kernels.Mat(memory.Aligned(len(t.Data)), rows, cols), step: kernels.Mat(memory.Aligned(len(t.Data)), rows, cols),
+		scratch: memory.Aligned(max(rows, cols) * (max(rows, cols) + 1)),
 	}
 }
 

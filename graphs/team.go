@@ -1,45 +1,56 @@
 package graphs
 
-import "sync"
+import (
+	"fmt"
+
+	"github.com/fieldcast/fieldcast/graphs/internal/workers"
+)
 
 // A Team is a set of plans for one graph that work through a list of jobs together.
 type Team[P any] struct {
-	crew  crew
-	alone []func() (*Plan, P) // a plan for each worker, compiled when it is first needed
-	joint *Plan               // for a single job: it splits each op among the workers
+	pool  workers.Pool
+	joint member[P]   // for a single job: it splits each op among the workers
+	alone []member[P] // for several jobs: one for each worker, compiled when first needed
+	build func(s Scope) P
+}
+
+type member[P any] struct {
+	plan  *Plan
 	ports P
 }
 
-// NewTeam prepares plans for so many workers.
-func NewTeam[P any](weights *Weights, workers int, build func(s Scope) P) (t *Team[P], err error) {
-	t = &Team[P]{crew: newCrew(workers)}
-	if t.joint, t.ports, err = compile(Plan{weights: weights, share: 1, crew: t.crew}, build); err != nil {
+// NewTeam prepares plans for so many threads, at least 1. Build must give the same graph each time.
+func NewTeam[P any](weights *Weights, threads int, build func(s Scope) P) (*Team[P], error) {
+	if threads < 1 {
+		return nil, fmt.Errorf("a team needs 1 or more workers, not %d", threads)
+	}
+	pool := workers.NewPool(threads)
+	plan, ports, err := compile(Plan{weights: weights, share: 1, pool: pool}, build)
+	if err != nil {
 		return nil, err
 	}
-	for range workers {
-		t.alone = append(t.alone, sync.OnceValues(func() (*Plan, P) {
-			plan, ports, err := Compile(weights, build)
-			if err != nil {
-				panic(err) // the same graph has been compiled before
-			}
-			return plan, ports
-		}))
-	}
-	return t, nil
+	return &Team[P]{pool: pool, joint: member[P]{plan, ports}, build: build}, nil
 }
 
 // Each calls do for each job below count, in parallel, with a plan that no other call is using.
 func (t *Team[P]) Each(count int, do func(job int, plan *Plan, ports P)) {
-	if count == 1 || len(t.crew) == 0 {
+	active := min(count, t.pool.Count())
+	if active <= 1 {
 		for job := range count {
-			do(job, t.joint, t.ports)
+			do(job, t.joint.plan, t.joint.ports)
 		}
 		return
 	}
-	t.crew.run(func(worker int) {
-		for job := worker; job < count; job += len(t.alone) {
-			plan, ports := t.alone[worker]()
-			do(job, plan, ports)
+	for len(t.alone) < active {
+		plan, ports, err := Compile(t.joint.plan.weights, t.build)
+		if err != nil {
+			panic(fmt.Errorf("a graph that NewTeam compiled no longer does: %w", err))
+		}
+		t.alone = append(t.alone, member[P]{plan, ports})
+	}
+	t.pool[:active-1].Run(func(worker int) {
+		for job := worker; job < count; job += active {
+			do(job, t.alone[worker].plan, t.alone[worker].ports)
 		}
 	})
 }

@@ -1,9 +1,12 @@
 package graphs
 
 import (
+	"errors"
+	"fmt"
 	"math"
 	"slices"
 
+	"github.com/fieldcast/fieldcast/graphs/internal/workers"
 	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
@@ -15,13 +18,13 @@ type Share struct{ First, Count int }
 // the same data and the same number of workers give the same bits.
 type Trainer[P any] struct {
 	Shares []Share
-	Ports  []P // each share's; after a step they hold its outputs and its variables' gradients
+	Plans  []*Plan // each share's
+	Ports  []P     // each share's; after a step they hold its outputs and its variables' gradients
 
-	plans     []*Plan
 	optimiser *Optimiser
-	pieces    []piece
-	everyone  crew
-	leaders   crew // the workers that run a plan each
+	chunks    []chunk
+	pool      workers.Pool
+	leaders   workers.Pool // the workers that run a plan each
 
 	// The current step. The jobs are made once, since a method value allocates.
 	fill                 func(Share, P)
@@ -29,90 +32,93 @@ type Trainer[P any] struct {
 	run, reduce, descend func(worker int)
 }
 
-// A piece is a stretch of one weight, small enough to spread the optimiser's work evenly.
-type piece struct {
+// A chunk is a stretch of one weight, small enough to spread the optimiser's work evenly.
+type chunk struct {
 	weight, first, second []float32
 	grads                 [][]float32 // each plan's
-	square                []float32   // the summed gradient's, one float
+	square                []float32   // one float: the squared length of the summed gradient
 	pace                  float32
 	decays                bool
-	soap                  *soap // if set, the piece is a whole matrix
+	soap                  *soap // if set, the chunk is a whole matrix
 }
 
-const pieceSize = 8192
+const chunkSize = 8192
 
 // NewTrainer compiles a plan for each share. Build must Minimise the mean loss over its share.
 // Several trainers, for different shapes or phases, may use one optimiser.
-func NewTrainer[P any](o *Optimiser, batch, workers int, build func(s Scope, share Share) P) (*Trainer[P], error) {
-	return newTrainer(o, batch, min(workers, batch), workers, build)
+func NewTrainer[P any](o *Optimiser, batch, threads int, build func(s Scope, share Share) P) (*Trainer[P], error) {
+	return newTrainer(o, batch, min(threads, batch), threads, build)
 }
 
 // NewJointTrainer is NewTrainer with the whole batch as one share, whose ops all workers run together.
 // That is faster where much of the work does not grow with the batch.
-func NewJointTrainer[P any](o *Optimiser, batch, workers int, build func(s Scope, share Share) P) (*Trainer[P], error) {
-	return newTrainer(o, batch, 1, workers, build)
+func NewJointTrainer[P any](o *Optimiser, batch, threads int, build func(s Scope, share Share) P) (*Trainer[P], error) {
+	return newTrainer(o, batch, 1, threads, build)
 }
 
-func newTrainer[P any](o *Optimiser, batch, shares, workers int, build func(s Scope, share Share) P) (*Trainer[P], error) {
-	t := &Trainer[P]{optimiser: o, everyone: newCrew(workers)}
-	t.run, t.reduce, t.descend = t.runShare, t.reducePieces, t.updatePieces
+func newTrainer[P any](o *Optimiser, batch, shares, threads int, build func(s Scope, share Share) P) (*Trainer[P], error) {
+	if batch < 1 || threads < 1 {
+		return nil, fmt.Errorf("a trainer needs a batch and workers of 1 or more, not a batch of %d and %d workers", batch, threads)
+	}
+	t := &Trainer[P]{optimiser: o, pool: workers.NewPool(threads)}
+	t.run, t.reduce, t.descend = t.runShare, t.reduceChunks, t.updateChunks
 	for i := range shares {
 		first, last := Part{i, shares - 1}.Span(batch)
-		leader, next := Part{i, shares - 1}.Span(workers) // worker n is everyone[n-1]
+		leader, next := Part{i, shares - 1}.Span(threads) // worker n is pool[n-1]
 		if leader > 0 {
-			t.leaders = append(t.leaders, t.everyone[leader-1])
+			t.leaders = append(t.leaders, t.pool[leader-1])
 		}
 		share := Share{first, last - first}
-		blank := Plan{weights: o.weights, share: float32(share.Count) / float32(batch), crew: t.everyone[leader : next-1]}
+		blank := Plan{weights: o.weights, share: float32(share.Count) / float32(batch), pool: t.pool[leader : next-1]}
 		plan, ports, err := compile(blank, func(s Scope) P { return build(s, share) })
 		if err != nil {
 			return nil, err
 		}
-		t.Shares, t.Ports, t.plans = append(t.Shares, share), append(t.Ports, ports), append(t.plans, plan)
+		t.Shares, t.Ports, t.Plans = append(t.Shares, share), append(t.Ports, ports), append(t.Plans, plan)
 	}
-	for _, p := range t.plans[0].parameters {
+	if t.Plans[0].loss.Node == nil {
+		return nil, errors.New("a trainer's graph needs a loss; call Scope.Minimise")
+	}
+	for _, p := range t.Plans[0].parameters {
 		if p.pace != 0 {
-			t.cut(p)
+			t.addChunks(p)
 		}
 	}
-	// Workers take pieces in turn, which is even if like sizes are adjacent.
-	slices.SortStableFunc(t.pieces, func(a, b piece) int { return len(b.weight) - len(a.weight) })
+	// Workers take chunks in turn, which is even if like sizes are adjacent.
+	slices.SortStableFunc(t.chunks, func(a, b chunk) int { return len(b.weight) - len(a.weight) })
 	return t, nil
 }
 
-func (t *Trainer[P]) cut(p parameter) {
+func (t *Trainer[P]) addChunks(p parameter) {
 	m := t.optimiser.momentsOf(p.tensor)
-	size := pieceSize
+	size := chunkSize
 	if m.soap != nil {
 		size = len(p.Data)
 	}
 	for from := 0; from < len(p.Data); from += size {
 		to := min(from+size, len(p.Data))
-		part := piece{
+		part := chunk{
 			weight: p.Data[from:to], first: m.first.Data[from:to], second: m.second.Data[from:to],
 			square: make([]float32, 1), pace: p.pace, decays: len(p.tensor.Shape) > 1, soap: m.soap,
 		}
-		for _, plan := range t.plans {
+		for _, plan := range t.Plans {
 			part.grads = append(part.grads, plan.Grad(p.tensor)[from:to])
 		}
-		t.pieces = append(t.pieces, part)
+		t.chunks = append(t.chunks, part)
 	}
 }
-
-// Plans returns each share's plan.
-func (t *Trainer[P]) Plans() []*Plan { return slices.Clone(t.plans) }
 
 // Gradient calls fill on each share's goroutine, runs the plans, and adds the weights' gradients
 // into the first plan's. It returns the batch's mean loss and the length of that gradient.
 func (t *Trainer[P]) Gradient(fill func(share Share, ports P)) (loss, norm float64) {
 	t.fill = fill
-	t.leaders.run(t.run)
-	t.everyone.run(t.reduce)
-	for _, plan := range t.plans {
-		loss += plan.Loss()
+	t.leaders.Run(t.run)
+	t.pool.Run(t.reduce)
+	for _, plan := range t.Plans {
+		loss += float64(plan.loss.Data[0])
 	}
-	for i := range t.pieces {
-		norm += float64(t.pieces[i].square[0])
+	for i := range t.chunks {
+		norm += float64(t.chunks[i].square[0])
 	}
 	return loss, math.Sqrt(norm)
 }
@@ -125,23 +131,23 @@ func (t *Trainer[P]) Step(rate float64, fill func(share Share, ports P)) float64
 		return math.NaN()
 	}
 	t.update = t.optimiser.next(rate, norm)
-	t.everyone.run(t.descend)
+	t.pool.Run(t.descend)
 	return loss
 }
 
-// Each calls do on each share's goroutine, such as to apply a step's gradients to a Table.
+// Each calls do on each share's goroutine, such as to apply a step's gradients to latents.
 func (t *Trainer[P]) Each(do func(share Share, ports P)) {
-	t.leaders.run(func(worker int) { do(t.Shares[worker], t.Ports[worker]) })
+	t.leaders.Run(func(worker int) { do(t.Shares[worker], t.Ports[worker]) })
 }
 
 func (t *Trainer[P]) runShare(worker int) {
 	t.fill(t.Shares[worker], t.Ports[worker])
-	t.plans[worker].Run()
+	t.Plans[worker].Run()
 }
 
-func (t *Trainer[P]) reducePieces(worker int) {
-	for i := worker; i < len(t.pieces); i += 1 + len(t.everyone) {
-		p := &t.pieces[i]
+func (t *Trainer[P]) reduceChunks(worker int) {
+	for i := worker; i < len(t.chunks); i += t.pool.Count() {
+		p := &t.chunks[i]
 		for _, grad := range p.grads[1:] {
 			kernels.Add(p.grads[0], p.grads[0], grad)
 		}
@@ -150,9 +156,9 @@ func (t *Trainer[P]) reducePieces(worker int) {
 	}
 }
 
-func (t *Trainer[P]) updatePieces(worker int) {
-	for i := worker; i < len(t.pieces); i += 1 + len(t.everyone) {
-		p, update := &t.pieces[i], t.update
+func (t *Trainer[P]) updateChunks(worker int) {
+	for i := worker; i < len(t.chunks); i += t.pool.Count() {
+		p, update := &t.chunks[i], t.update
 		update.Rate *= p.pace
 		if !p.decays {
 			update.Keep = 1

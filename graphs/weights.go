@@ -6,9 +6,24 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+
+	"github.com/fieldcast/fieldcast/graphs/internal/memory"
+	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
-// Weights holds a model's parameters. Each comes to be when a graph first names it, with values
+// A Tensor is a named row-major array that outlives a graph: a weight, or an optimiser's state.
+type Tensor struct {
+	Name  string
+	Shape []int
+	Data  []float32
+}
+
+// NewTensor returns a tensor of zeros.
+func NewTensor(name string, shape ...int) *Tensor {
+	return &Tensor{Name: name, Shape: shape, Data: memory.Aligned(kernels.Size(shape))}
+}
+
+// Weights holds a model's parameters. Each is created when a graph first names it, with values
 // that depend only on the seed and the name, and is shared by every graph that names it again.
 type Weights struct {
 	seed    uint64

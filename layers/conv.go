@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/fieldcast/fieldcast/graphs"
+	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
 // A Window says how a convolution moves along one axis.
@@ -47,7 +48,7 @@ func (ws Windows) Pointwise() bool {
 // Init returns the initialisation of a convolution over so many numbers at each point:
 // uniform on ±1/√(inputs·taps).
 func (ws Windows) Init(inputs int) graphs.Init {
-	return graphs.Uniform(1 / math.Sqrt(float64(inputs*graphs.Size(ws.Taps()))))
+	return graphs.Uniform(1 / math.Sqrt(float64(inputs*kernels.Size(ws.Taps()))))
 }
 
 func (w Window) stride() int   { return cmp.Or(w.Stride, 1) }

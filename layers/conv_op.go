@@ -51,15 +51,15 @@ func winograd(x, kernel, bias graphs.Node, windows Windows, parts int) graphs.No
 		spreads = append(spreads, stage.kernel)
 	}
 	kernel = separable(graphs.Reshape(kernel, kernelShape...), 0, spreads...)
-	size := graphs.Size(graphs.Shape(kernel))
+	size := kernels.Size(graphs.Shape(kernel))
 	op := graphs.Op{
 		Name: "convolution", Shape: shape, Scratch: v.scratch() + size, Forward: v.forward, Backward: v.backward,
-		Work: v.samples * len(input.tiles) * size, Summed: []int{0, 1, 2}, Forgets: graphs.Output, // blocks of the input overlap
+		Work: v.samples * len(input.tiles) * size, Summed: []int{0, 1, 2}, IgnoresOut: true, // blocks of the input overlap
 	}
 	if bias == nil {
 		return graphs.Apply(op, x, kernel)
 	}
-	graphs.Require(graphs.Size(graphs.Shape(bias)) == parts*out, "a convolution of %d outputs cannot take the bias %v", parts*out, graphs.Shape(bias))
+	graphs.Require(kernels.Size(graphs.Shape(bias)) == parts*out, "a convolution of %d outputs cannot take the bias %v", parts*out, graphs.Shape(bias))
 	return graphs.Apply(op, x, kernel, bias)
 }
 

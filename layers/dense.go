@@ -50,12 +50,12 @@ func (l Siren) Apply(s graphs.Scope, x graphs.Node) graphs.Node {
 func Affine(x, weight, bias graphs.Node, f kernels.Activation) graphs.Node {
 	shape, in, out := graphs.Shape(x), graphs.Dim(weight, 0), graphs.Dim(weight, 1)
 	graphs.Require(graphs.Dim(x, -1) == in, "a dense layer of %d inputs cannot take the shape %v", in, shape)
-	rows := graphs.Size(shape) / in
+	rows := kernels.Size(shape) / in
 	a := affine{rows: rows, in: in, out: out, activation: f, cutsWeight: 4*rows <= out}
 	shape[len(shape)-1] = out
 	op := graphs.Op{
 		Name: "dense", Shape: shape, Forward: a.forward, Backward: a.backward,
-		Work: max(a.rows, 8) * in * out, Summed: []int{1, 2}, Forgets: graphs.Output, // few rows take as long as reading the weight
+		Work: max(a.rows, 8) * in * out, Summed: []int{1, 2}, IgnoresOut: true, // few rows take as long as reading the weight
 	}
 	if f != nil {
 		op.Saved = a.rows * out
@@ -66,7 +66,7 @@ func Affine(x, weight, bias graphs.Node, f kernels.Activation) graphs.Node {
 	if bias == nil {
 		return graphs.Apply(op, x, weight)
 	}
-	graphs.Require(graphs.Size(graphs.Shape(bias)) == out, "a dense layer of %d outputs cannot take the bias %v", out, graphs.Shape(bias))
+	graphs.Require(kernels.Size(graphs.Shape(bias)) == out, "a dense layer of %d outputs cannot take the bias %v", out, graphs.Shape(bias))
 	return graphs.Apply(op, x, weight, bias)
 }
 
@@ -102,14 +102,17 @@ func (a affine) forward(c *graphs.Call) {
 		y := out.Block(first, 0, min(affineRows, out.Rows-first), out.Cols)
 		kernels.GemmBias(y, x.Block(first, 0, y.Rows, a.in), weight, bias)
 		if a.activation != nil {
-			for at, run := range y.Runs() {
-				a.activation(run, slope.Data[first*a.out+at:], run)
+			if y.Cols == a.out { // whole rows are adjacent, and take one call
+				y = kernels.Mat(y.Data, 1, y.Rows*y.Cols)
+			}
+			for i := range y.Rows {
+				a.activation(y.Row(i), slope.Data[(first+i)*a.out:], y.Row(i))
 			}
 		}
 	}
 }
 
-// backward cuts the weight by rows. Cores that write to parts of one row fight over its cache lines.
+// backward cuts the weight by rows. Cores that write to parts of one row contend for its cache lines.
 func (a affine) backward(c *graphs.Call) {
 	ofRows, ofWeight := a.parts(c)
 	output := func(data []float32) kernels.Matrix { return ofRows.Rows(kernels.Mat(data, a.rows, a.out)) }

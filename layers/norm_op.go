@@ -31,11 +31,11 @@ func (n *norm) apply(s graphs.Scope, x graphs.Node) graphs.Node {
 	shape, k := graphs.Shape(x), graphs.Dim(x, -2)
 	graphs.Require(len(shape) >= 3 && n.epsilon >= 0, "a norm takes [batch, grid..., component, channel] and an epsilon of 0 or more, not %v and %v", shape, n.epsilon)
 	n.width = k * graphs.Dim(x, -1)
-	n.points = graphs.Size(shape) / n.samples / n.width
+	n.points = kernels.Size(shape) / n.samples / n.width
 	n.whitener = newWhitener(k, cmp.Or(n.epsilon, 1e-5), n.isotropic)
 	n.mean, n.sums, n.matrix = make([]float64, k), newSquare(k), kernels.Mat(make([]float32, k*k), k, k)
 	n.ones = slices.Repeat([]float32{1}, sumBlock)
-	op := graphs.Op{Name: "norm", Shape: shape, Saved: graphs.Size(shape), Scratch: 2 * n.points * n.width, Forward: n.forward, Backward: n.backward}
+	op := graphs.Op{Name: "norm", Shape: shape, Saved: kernels.Size(shape), Scratch: 2 * n.points * n.width, Forward: n.forward, Backward: n.backward}
 	if n.isotropic {
 		white := NewMoments("", k, n.groups) // identities and zeros
 		return graphs.Apply(op, x, s.Constant(white.Covariance.Data, n.groups, k, k), s.Constant(white.Mean.Data, n.groups, k))

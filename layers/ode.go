@@ -1,43 +1,44 @@
 package layers
 
-import "github.com/fieldcast/fieldcast/graphs"
+import (
+	"fmt"
 
-// A Field gives the rate of change of a state, in the state's shape.
-type Field func(state graphs.Node) graphs.Node
-
-// An Integrator is an explicit Runge-Kutta method. Gradients pass through its steps.
-type Integrator struct {
-	Name    string
-	Order   int
-	stages  [][]float32 // row i holds the weights of the rates before stage i+1
-	weights []float32
-}
-
-// The integrators.
-var (
-	Euler    = Integrator{"euler", 1, nil, []float32{1}}
-	Midpoint = Integrator{"midpoint", 2, [][]float32{{0.5}}, []float32{0, 1}}
-	RK4      = Integrator{"rk4", 4, [][]float32{{0.5}, {0, 0.5}, {0, 0, 1}}, []float32{1. / 6, 1. / 3, 1. / 3, 1. / 6}}
+	"github.com/fieldcast/fieldcast/graphs"
+	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
-// IntegratorNamed returns the integrator of that name, and abandons the build if there is none.
-func IntegratorNamed(name string) Integrator {
-	for _, m := range []Integrator{Euler, Midpoint, RK4} {
-		if m.Name == name {
-			return m
-		}
-	}
-	graphs.Require(false, "there is no integrator %q; use euler, midpoint or rk4", name)
-	return Integrator{}
+// An Integrator is an explicit Runge-Kutta method, given by its Butcher tableau. Gradients pass through its steps.
+type Integrator struct {
+	Name  string
+	Order int
+	A     [][]float32 // a row for each stage but the first: the weights of the earlier stages' rates
+	B     []float32   // the weights of all the stages' rates in the step
 }
 
-// Advance integrates f from state over span, in equal steps. The span is a node that broadcasts
+// IntegratorNamed returns the integrator "euler", "midpoint" or "rk4".
+func IntegratorNamed(name string) (Integrator, error) {
+	for _, m := range []Integrator{
+		{Name: "euler", Order: 1, B: []float32{1}},
+		{Name: "midpoint", Order: 2, A: [][]float32{{0.5}}, B: []float32{0, 1}},
+		{Name: "rk4", Order: 4, A: [][]float32{{0.5}, {0, 0.5}, {0, 0, 1}}, B: []float32{1. / 6, 1. / 3, 1. / 3, 1. / 6}},
+	} {
+		if m.Name == name {
+			return m, nil
+		}
+	}
+	return Integrator{}, fmt.Errorf("there is no integrator %q; use euler, midpoint or rk4", name)
+}
+
+// Advance integrates d state/dt = f(state) over span, in equal steps. The span is a node that broadcasts
 // against the state, so each sample may have its own, and it need not be whole.
-func (m Integrator) Advance(f Field, state, span graphs.Node, steps int) graphs.Node {
+func (m Integrator) Advance(f func(state graphs.Node) graphs.Node, state, span graphs.Node, steps int) graphs.Node {
+	graphs.Require(steps > 0, "an integrator takes 1 or more steps, not %d", steps)
+	graphs.Require(len(m.B) == len(m.A)+1, "the tableau of the integrator %q needs one more weight in B than rows in A", m.Name)
 	span = graphs.Expand(span, graphs.Shape(state)...)
 	for range steps {
 		var rates []graphs.Node
 		after := func(weights []float32) graphs.Node {
+			graphs.Require(len(weights) <= len(rates), "a stage of the integrator %q depends on itself or a later one", m.Name)
 			terms := []graphs.Term{{Factor: 1, Node: state}}
 			for i, w := range weights {
 				if w != 0 {
@@ -47,10 +48,10 @@ func (m Integrator) Advance(f Field, state, span graphs.Node, steps int) graphs.
 			return graphs.Combine(terms...)
 		}
 		rates = append(rates, graphs.Mul(span, f(state)))
-		for _, row := range m.stages {
+		for _, row := range m.A {
 			rates = append(rates, graphs.Mul(span, f(after(row))))
 		}
-		state = after(m.weights)
+		state = after(m.B)
 	}
 	return state
 }
@@ -62,6 +63,6 @@ func WithContext(x, context graphs.Node) graphs.Node {
 	}
 	shape := graphs.Shape(x)
 	shape[len(shape)-1] = graphs.Dim(context, 1)
-	repeated := graphs.Expand(graphs.Reshape(context, shape[0], 1, -1), shape[0], graphs.Size(shape[1:len(shape)-1]), shape[len(shape)-1])
+	repeated := graphs.Expand(graphs.Reshape(context, shape[0], 1, -1), shape[0], kernels.Size(shape[1:len(shape)-1]), shape[len(shape)-1])
 	return graphs.Concat(-1, x, graphs.Reshape(repeated, shape...))
 }

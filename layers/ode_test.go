@@ -9,11 +9,34 @@ import (
 	"github.com/fieldcast/fieldcast/layers"
 )
 
-var integrators = []layers.Integrator{layers.Euler, layers.Midpoint, layers.RK4}
+func integrators(t *testing.T) (all []layers.Integrator) {
+	t.Helper()
+	for _, name := range []string{"euler", "midpoint", "rk4"} {
+		m, err := layers.IntegratorNamed(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		all = append(all, m)
+	}
+	return all
+}
+
+func TestBadIntegratorsAreRefused(t *testing.T) {
+	if _, err := layers.IntegratorNamed("rk5"); err == nil {
+		t.Error("rk5 is accepted")
+	}
+	for steps, m := range []layers.Integrator{0: {B: []float32{1}}, 1: {}, 2: {A: [][]float32{{1, 1}}, B: []float32{0, 1}}} {
+		if _, _, err := graphs.Compile(graphs.NewWeights(1), func(s graphs.Scope) graphs.Node {
+			return m.Advance(graphs.Detach, s.Input(1).Node, s.Input().Node, steps)
+		}); err == nil {
+			t.Errorf("%d steps of %+v are accepted", steps, m)
+		}
+	}
+}
 
 // On dz/dt = kz, a step of order n multiplies z by the first n+1 terms of exp(kh).
 func TestIntegratorsOnALinearField(t *testing.T) {
-	for _, m := range integrators {
+	for _, m := range integrators(t) {
 		t.Run(m.Name, func(t *testing.T) {
 			graphtest.Check(t, graphtest.Case{
 				Inputs: [][]int{{3, 5}, {5}, {3, 1}},
@@ -38,7 +61,7 @@ func TestIntegratorsOnALinearField(t *testing.T) {
 // dz/dt = z² from z = 1 reaches 1/(1 - t).
 func TestIntegratorsConvergeAtTheirOrder(t *testing.T) {
 	const span = 0.7
-	for _, m := range integrators {
+	for _, m := range integrators(t) {
 		miss := func(steps int) float64 {
 			z := graphtest.Evaluate(t, graphs.NewWeights(1), func(s graphs.Scope) graphs.Node {
 				square := func(z graphs.Node) graphs.Node { return graphs.Mul(z, z) }

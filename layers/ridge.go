@@ -1,69 +1,71 @@
 package layers
 
 import (
+	"math"
+
 	"github.com/fieldcast/fieldcast/graphs"
 	"github.com/fieldcast/fieldcast/graphs/kernels"
+	"github.com/fieldcast/fieldcast/layers/internal/cholesky"
 )
 
-// A Ridge fits coefficients to values by regularised least squares, in closed form:
-// z minimises |z·basis - values|² + penalty·|z|². The fit is differentiable.
-type Ridge struct {
-	basis, penalty graphs.Node
-	system         graphs.Node // m, where m·mᵀ + penalty is the matrix to invert
-	factor         graphs.Node
-	dual           bool // there are fewer points than coefficients, so the system is over points
-}
-
-// NewRidge prepares fits for a basis [groups, coefficient, point] and a positive penalty [groups, 1, 1].
-// All fits of a group share one Cholesky factor.
-func NewRidge(basis, penalty graphs.Node) Ridge {
-	r := Ridge{basis: basis, penalty: penalty, system: basis, dual: graphs.Dim(basis, 2) < graphs.Dim(basis, 1)}
-	if r.dual {
-		r.system = graphs.Transpose(basis, 0, 2, 1)
-	}
-	r.factor = factorise(r.system, penalty)
-	return r
-}
-
-// Fit takes values [groups, fits, point] to coefficients [groups, fits, coefficient].
+// Ridge prepares regularised least-squares fits, in closed form, to a basis [groups, coefficient, point]
+// with a positive penalty [groups, 1, 1]. The function that it returns takes values [groups, fits, point]
+// to the z [groups, fits, coefficient] that minimises |z·basis - values|² + penalty·|z|². It is
+// differentiable, and all fits of a group share one Cholesky factor.
 //
-// It treats a first solution as a constant and refines it once. That recovers the digits that
-// float32 lost, and its gradient is the exact one, with no need to differentiate the factor.
-func (r Ridge) Fit(values graphs.Node) graphs.Node {
-	if r.dual {
-		x := graphs.Detach(substitute(values, r.factor))
-		missed := graphs.Sub(values, graphs.MatMul(graphs.MatMul(x, r.system), r.basis))
-		return graphs.MatMul(r.refine(x, missed), r.system)
+// A penalty can be so small beside the basis that float32 loses it, and the factorisation fails. The
+// factor then takes the least of 8, 64, ... times the penalty that works, so the fit is damped more than
+// was asked in the directions that float32 cannot resolve. If none works, the fit is NaN.
+func Ridge(basis, penalty graphs.Node) (fit func(values graphs.Node) graphs.Node) {
+	// With fewer points than coefficients, the smaller system is the dual one, over points.
+	system, dual := basis, graphs.Dim(basis, 2) < graphs.Dim(basis, 1)
+	if dual {
+		system = graphs.Transpose(basis, 0, 2, 1)
 	}
-	// The miss is taken at the points, where it is small, and not between two large sums over them.
-	x := graphs.Detach(substitute(graphs.MatMulT(values, r.basis), r.factor))
-	return r.refine(x, graphs.MatMulT(graphs.Sub(values, graphs.MatMul(x, r.basis)), r.basis))
-}
-
-func (r Ridge) refine(x, missed graphs.Node) graphs.Node {
-	return graphs.Add(x, substitute(graphs.Sub(missed, graphs.Mul(x, r.penalty)), r.factor))
+	factor := factorise(system, penalty)
+	// A first solution x is held constant and refined once. That recovers the digits that float32
+	// lost, and gives the exact gradient with no need to differentiate the factor.
+	refine := func(x, residual graphs.Node) graphs.Node {
+		return graphs.Add(x, substitute(graphs.Sub(residual, graphs.Mul(x, penalty)), factor))
+	}
+	return func(values graphs.Node) graphs.Node {
+		if dual {
+			x := graphs.Detach(substitute(values, factor))
+			return graphs.MatMul(refine(x, graphs.Sub(values, graphs.MatMul(graphs.MatMul(x, system), basis))), system)
+		}
+		// The residual is taken at the points, where it is small, and not between two large sums over them.
+		x := graphs.Detach(substitute(graphs.MatMulT(values, basis), factor))
+		return refine(x, graphs.MatMulT(graphs.Sub(values, graphs.MatMul(x, basis)), basis))
+	}
 }
 
 // factorise returns the Cholesky factor of m·mᵀ + penalty for each group, as a constant.
 func factorise(m, penalty graphs.Node) graphs.Node {
 	groups, n, depth := graphs.Dim(m, 0), graphs.Dim(m, 1), graphs.Dim(m, 2)
-	graphs.Require(graphs.Size(graphs.Shape(penalty)) == groups, "%d groups cannot take the penalties %v", groups, graphs.Shape(penalty))
+	graphs.Require(kernels.Size(graphs.Shape(penalty)) == groups, "%d groups cannot take the penalties %v", groups, graphs.Shape(penalty))
+	fillNaN := graphs.Fill(float32(math.NaN()))
 	gram := graphs.Apply(graphs.Op{
 		Name: "gram", Shape: []int{groups, n, n}, Data: 1, Work: groups * n * n * depth / 2,
 		Forward: func(c *graphs.Call) {
 			outer, inner := c.Nest(groups)
 			for g := range outer.Each(groups) {
-				for band := range inner.Each(kernels.GramBands(n)) {
-					kernels.Gram(kernels.Mat(c.Out[g*n*n:], n, n), kernels.Mat(c.In[0][g*n*depth:], n, depth), band)
+				for band := range inner.Each(cholesky.GramBands(n)) {
+					cholesky.Gram(kernels.Mat(c.Out[g*n*n:], n, n), kernels.Mat(c.In[0][g*n*depth:], n, depth), band)
 				}
 			}
 		},
 	}, m)
 	return graphs.Apply(graphs.Op{
-		Name: "cholesky", Shape: []int{groups, n, n}, Data: 2, Scratch: kernels.CholeskyScratch(n), Work: (groups - 1) * n * n * n,
+		Name: "cholesky", Shape: []int{groups, n, n}, Data: 2, Scratch: cholesky.Scratch(n), Work: (groups - 1) * n * n * n,
 		Forward: func(c *graphs.Call) {
 			for g := range c.Each(groups) {
-				kernels.Cholesky(kernels.Mat(c.Out[g*n*n:], n, n), kernels.Mat(c.In[0][g*n*n:], n, n), c.In[1][g], c.Scratch)
+				u := kernels.Mat(share(c.Out, g, groups), n, n)
+				for p := c.In[1][g]; !cholesky.Factorize(u, kernels.Mat(c.In[0][g*n*n:], n, n), p, c.Scratch); p *= 8 {
+					if retry := p > 0 && p < math.MaxFloat32/8; !retry {
+						fillNaN(nil, u.Data)
+						break
+					}
+				}
 			}
 		},
 	}, gram, penalty)
@@ -80,12 +82,12 @@ func substitute(b, factor graphs.Node) graphs.Node {
 		solved := c.Scratch[:(last-first)*n]
 		for g := range outer.Each(groups) {
 			copy(solved, src[(g*rows+first)*n:])
-			kernels.CholeskySolve(kernels.Mat(solved, last-first, n), kernels.Mat(c.In[1][g*n*n:], n, n), c.Scratch[rows*n:])
+			cholesky.Solve(kernels.Mat(solved, last-first, n), kernels.Mat(c.In[1][g*n*n:], n, n), c.Scratch[rows*n:])
 			store(dst[(g*rows+first)*n:][:len(solved)], solved)
 		}
 	}
 	return graphs.Apply(graphs.Op{
-		Name: "solve", Shape: graphs.Shape(b), Data: 1, Scratch: rows*n + kernels.CholeskyScratch(rows), Work: groups * rows * n * n, Forgets: graphs.Output,
+		Name: "solve", Shape: graphs.Shape(b), Data: 1, Scratch: rows*n + cholesky.Scratch(rows), Work: groups * rows * n * n, IgnoresOut: true,
 		Forward: func(c *graphs.Call) { divide(c, c.Out, c.In[0], func(dst, solved []float32) { copy(dst, solved) }) },
 		Backward: func(c *graphs.Call) {
 			divide(c, c.DIn[0], c.DOut, func(dst, solved []float32) { kernels.Add(dst, dst, solved) })

@@ -22,7 +22,7 @@ func TestRidge(t *testing.T) {
 			graphtest.Check(t, graphtest.Case{
 				Inputs: [][]int{{2, n, points}, {2, fits, points}},
 				Build: func(s graphs.Scope, in []graphs.Node) graphs.Node {
-					return layers.NewRidge(in[0], s.Constant(penalties, 2, 1, 1)).Fit(in[1])
+					return layers.Ridge(in[0], s.Constant(penalties, 2, 1, 1))(in[1])
 				},
 				Oracle: func(v graphtest.Values) (y []float64) {
 					for g, penalty := range penalties {
@@ -57,8 +57,19 @@ func TestRidgeSurvivesASingularBasis(t *testing.T) {
 		}
 		fitted := graphtest.Evaluate(t, graphs.NewWeights(1), func(s graphs.Scope) graphs.Node {
 			b := s.Constant(basis, 1, n, points)
-			return graphs.MatMul(layers.NewRidge(b, s.Constant([]float32{1e-4}, 1, 1, 1)).Fit(s.Constant(values, 1, 1, points)), b)
+			return graphs.MatMul(layers.Ridge(b, s.Constant([]float32{1e-4}, 1, 1, 1))(s.Constant(values, 1, 1, points)), b)
 		})
 		graphtest.Close(t, fmt.Sprint(points, " points"), fitted, graphtest.Widen(values), 5e-3)
+	}
+}
+
+func TestRidgeWithoutAFactorIsNaN(t *testing.T) {
+	for _, c := range [][2]float32{{1, 0}, {1, -3}, {float32(math.NaN()), 1}} { // every element of the basis, and the penalty
+		z := graphtest.Evaluate(t, graphs.NewWeights(1), func(s graphs.Scope) graphs.Node {
+			return layers.Ridge(s.Constant(slices.Repeat(c[:1], 8), 1, 2, 4), s.Constant(c[1:], 1, 1, 1))(s.Constant([]float32{1, 2, 3, 4}, 1, 1, 4))
+		})
+		if !math.IsNaN(z[0]) || !math.IsNaN(z[1]) {
+			t.Errorf("%v gives the fit %v", c, z)
+		}
 	}
 }

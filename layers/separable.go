@@ -9,11 +9,11 @@ import (
 func separable(x graphs.Node, first int, matrices ...kernels.Matrix) graphs.Node {
 	shape, transposed := graphs.Shape(x), make([]kernels.Matrix, len(matrices))
 	// Between two axes a sample is no larger than if each axis took the longer of its two lengths.
-	bound := graphs.Size(shape[first+len(matrices):])
+	bound := kernels.Size(shape[first+len(matrices):])
 	for i, m := range matrices {
 		shape[first+i], transposed[i], bound = m.Rows, m.T(), bound*max(m.Rows, m.Cols)
 	}
-	samples := graphs.Size(shape[:first])
+	samples := kernels.Size(shape[:first])
 	scratch, work := 0, graphs.ElementWork*samples*bound
 	for _, m := range matrices[:len(matrices)-1] {
 		scratch, bound = scratch+bound, bound/max(m.Rows, m.Cols)
@@ -25,7 +25,7 @@ func separable(x graphs.Node, first int, matrices ...kernels.Matrix) graphs.Node
 		}
 	}
 	return graphs.Apply(graphs.Op{
-		Name: "separable", Shape: shape, Scratch: scratch, Work: work, Forgets: graphs.InputsAndOutput,
+		Name: "separable", Shape: shape, Scratch: scratch, Work: work, IgnoresIn: true, IgnoresOut: true,
 		Forward:  func(c *graphs.Call) { each(c.Part, kernels.Gemm, matrices, c.Out, c.In[0], c.Scratch) },
 		Backward: func(c *graphs.Call) { each(c.Part, kernels.GemmAdd, transposed, c.DIn[0], c.DOut, c.Scratch) },
 	}, x)

@@ -1,6 +1,7 @@
 package layers
 
 import (
+	"cmp"
 	"math"
 	"math/bits"
 	"slices"
@@ -17,18 +18,13 @@ type Spectral struct {
 	// Modes has a count m for each axis. The frequencies kept are 0, ..., m-1, -m, ..., -1, but on the
 	// last axis only 0, ..., m-1.
 	Modes []int
+	// Spectrum, unless nil, replaces the complex numbers. The field is then [batch, grid..., component, in]
+	// and the weight [frequencies..., part, in, Width]. A real field may have that axis too, of length 1.
+	Spectrum *Spectrum
 }
 
-// RealSpectrum returns the spectrum of a field with one component: complex, and mirrored.
-func RealSpectrum() Spectrum {
-	return Spectrum{Parts: 2, Cos: []float32{1, 0}, Sin: []float32{0, -1}, Product: []float32{1, 0, 0, -1, 0, 1, 1, 0}, Mirrored: true}
-}
-
-// Apply adds the layer to a graph.
-func (l Spectral) Apply(s graphs.Scope, x graphs.Node) graphs.Node {
-	y := RealSpectrum().Apply(s, graphs.Reshape(x, slices.Insert(graphs.Shape(x), x.Dims()-1, 1)...), l.Width, l.Modes)
-	return graphs.Reshape(y, append(graphs.Shape(y)[:x.Dims()-1], l.Width)...)
-}
+// realSpectrum is the spectrum of a field with one component: complex, and mirrored.
+var realSpectrum = &Spectrum{Parts: 2, Cos: []float32{1, 0}, Sin: []float32{0, -1}, Product: []float32{1, 0, 0, -1, 0, 1, 1, 0}, Mirrored: true}
 
 // A Spectrum says what kind of number the mode X(k) of a field is, and how two of them multiply:
 //
@@ -42,12 +38,16 @@ type Spectrum struct {
 	Mirrored bool      // X(-k) follows from X(k), so the last axis keeps no negative frequency
 }
 
-// Apply adds the layer Y(k) = Σ_in X(k)·weight(k), from [batch, grid..., component, in] to
-// [batch, grid..., component, width]. Its weight is [frequencies..., part, in, width].
+// Apply adds the layer Y(k) = Σ_in X(k)·weight(k) to a graph.
 //
 // With few modes a transform is cheapest as one real matrix product for each axis, against cosines and
 // sines. The 2ⁿ products of those for |k| then combine into X(k), whatever the signs of k.
-func (sp Spectrum) Apply(s graphs.Scope, x graphs.Node, width int, modes []int) graphs.Node {
+func (l Spectral) Apply(s graphs.Scope, x graphs.Node) graphs.Node {
+	sp, width, modes := cmp.Or(l.Spectrum, realSpectrum), l.Width, l.Modes
+	if last := len(modes) + 1; l.Spectrum == nil && x.Dims() == last+1 {
+		y := l.Apply(s, graphs.Reshape(x, slices.Insert(graphs.Shape(x), last, 1)...))
+		return graphs.Reshape(y, slices.Delete(graphs.Shape(y), last, last+1)...)
+	}
 	shape, components, in := graphs.Shape(x), len(sp.Cos)/sp.Parts, graphs.Dim(x, -1)
 	graphs.Require(len(modes) > 0 && len(shape) == len(modes)+3 && graphs.Dim(x, -2) == components,
 		"a Fourier layer over %d axes and %d components cannot take the shape %v", len(modes), components, shape)

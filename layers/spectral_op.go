@@ -32,7 +32,7 @@ func (sp Spectrum) multiply(x, weight graphs.Node, axes []frequencies) graphs.No
 	shape := graphs.Shape(x)
 	p := &modeProduct{
 		orbits: orbits(axes), product: kernels.Mat(sp.Product, sp.Parts, sp.Parts*sp.Parts),
-		batch: shape[0], waves: graphs.Size(shape[1 : 1+len(axes)]),
+		batch: shape[0], waves: kernels.Size(shape[1 : 1+len(axes)]),
 		components: graphs.Dim(x, -2), in: graphs.Dim(x, -1), width: graphs.Dim(weight, -1),
 	}
 	graphs.Require(p.batch*p.waves*p.components*max(p.in, p.width) <= kernels.MaxMove, "the modes of a batch may take 4 GiB at most")
@@ -46,7 +46,7 @@ func (sp Spectrum) multiply(x, weight graphs.Node, axes []frequencies) graphs.No
 	rows := p.components << len(axes)
 	return graphs.Apply(graphs.Op{
 		Name: "mode product", Shape: shape, Forward: p.forward, Backward: p.backward,
-		Work: graphs.ElementWork * graphs.Size(graphs.Shape(weight)), Forgets: graphs.Output,
+		Work: graphs.ElementWork * kernels.Size(graphs.Shape(weight)), IgnoresOut: true,
 		Scratch: p.batch * ((2*rows+sp.Parts)*p.in + (rows+sp.Parts+sp.Parts*sp.Parts)*p.width),
 	}, x, weight)
 }

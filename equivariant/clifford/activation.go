@@ -18,10 +18,10 @@ func EquivariantActivation(x graphs.Node, f kernels.Activation) graphs.Node {
 		there.Row(probe)[0], there.Row(probe)[b] = 1, sign
 		back.Row(0)[probe], back.Row(b)[probe] = 1/float32(probes), sign/2
 	}
-	points, wide := graphs.Size(graphs.Shape(x))/size, probes*channels
+	points, wide := kernels.Size(graphs.Shape(x))/size, probes*channels
 	return graphs.Apply(graphs.Op{
 		Name: "equivariant activation", Shape: graphs.Shape(x), Saved: points * wide, Scratch: wide + size,
-		Work: graphs.ElementWork * points * wide, Forgets: graphs.InputsAndOutput,
+		Work: graphs.ElementWork * points * wide, IgnoresIn: true, IgnoresOut: true,
 		Forward: func(c *graphs.Call) {
 			for p := range c.Each(points) {
 				kernels.Mix(c.Scratch, there, c.In[0][p*size:], channels)

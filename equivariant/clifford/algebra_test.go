@@ -9,8 +9,8 @@ import (
 
 func everyAlgebra() []Algebra {
 	var all []Algebra
-	for p := range MaxGenerators + 1 {
-		for q := range MaxGenerators + 1 - p {
+	for p := range maxGenerators + 1 {
+		for q := range maxGenerators + 1 - p {
 			all = append(all, Algebra{p, q})
 		}
 	}
@@ -19,7 +19,7 @@ func everyAlgebra() []Algebra {
 
 func TestGeneratorsSquareAndAnticommute(t *testing.T) {
 	for _, a := range everyAlgebra() {
-		for i := range a.Generators() {
+		for i := range a.generators() {
 			want := 1.0
 			if i >= a.p {
 				want = -1
@@ -41,7 +41,7 @@ func TestGeneratorsSquareAndAnticommute(t *testing.T) {
 func TestProductLaws(t *testing.T) {
 	r := graphs.Random(0, "multivectors", 0)
 	for _, a := range slices.Repeat(everyAlgebra(), 10) {
-		x, y, z := a.Unit(0), a.Unit(0), a.Unit(0)
+		x, y, z := a.unit(0), a.unit(0), a.unit(0)
 		for b := range x {
 			x[b], y[b], z[b] = float64(r.IntN(19)-9), float64(r.IntN(19)-9), float64(r.IntN(19)-9) // whole, so that products are exact
 		}
@@ -51,8 +51,8 @@ func TestProductLaws(t *testing.T) {
 		if got, want := a.Product(x, y).Reverse(), a.Product(y.Reverse(), x.Reverse()); !slices.Equal(got, want) {
 			t.Errorf("the reverse of xy is %v, want %v", got, want)
 		}
-		k := r.IntN(a.Generators() + 1)
-		if got, want := a.Dual(x.Grade(k)), a.Dual(x).Grade(a.Generators()-k); !slices.Equal(got, want) {
+		k := r.IntN(a.generators() + 1)
+		if got, want := a.Dual(x.Grade(k)), a.Dual(x).Grade(a.generators()-k); !slices.Equal(got, want) {
 			t.Errorf("the dual of grade %d is %v, want %v", k, got, want)
 		}
 	}

@@ -55,7 +55,7 @@ func (l Conv) multiply(s graphs.Scope, x, weight, bias graphs.Node) graphs.Node 
 		parts = 2
 	}
 	rows := a.Blades() / parts
-	table := a.table(func(left, right Blade) Multivector { return a.Product(a.Unit(left), a.Unit(right)) })
+	table := a.table(func(left, right Blade) Multivector { return a.Product(a.unit(left), a.unit(right)) })
 	blocks := graphs.MatMul(s.Constant(table[:len(table)/parts], rows*a.Blades(), a.Blades()), weight)
 	return l.convolve(x, blocks, bias, parts)
 }

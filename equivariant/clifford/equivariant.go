@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/fieldcast/fieldcast/graphs"
+	"github.com/fieldcast/fieldcast/graphs/kernels"
 	"github.com/fieldcast/fieldcast/layers"
 )
 
@@ -19,7 +20,7 @@ type EquivariantConv struct {
 
 // Apply adds the layer to a graph.
 func (l EquivariantConv) Apply(s graphs.Scope, x graphs.Node) graphs.Node {
-	graphs.Require(len(l.Windows) > 0 && len(l.Windows) <= MaxGenerators, "an equivariant convolution takes 1 to %d axes", MaxGenerators)
+	graphs.Require(len(l.Windows) > 0 && len(l.Windows) <= maxGenerators, "an equivariant convolution takes 1 to %d axes", maxGenerators)
 	first := l.Windows[0]
 	for _, w := range l.Windows {
 		graphs.Require(w.Size == first.Size && w.Size%2 == 1 && w.Stride <= 1 && w.Dilation == first.Dilation && w.Padding == first.Padding,
@@ -44,7 +45,7 @@ func (l EquivariantConv) Apply(s graphs.Scope, x graphs.Node) graphs.Node {
 // invariantKernels returns a basis of the kernels [tap, blade] that quarter turns leave as they are.
 // Turns permute a kernel's entries with signs, so there is one for each orbit whose signs agree.
 func (a Algebra) invariantKernels(size int) (basis [][]float32) {
-	seen := make([]bool, graphs.Size(slices.Repeat([]int{size}, a.Generators()))*a.Blades())
+	seen := make([]bool, kernels.Size(slices.Repeat([]int{size}, a.generators()))*a.Blades())
 	for start := range seen {
 		if seen[start] {
 			continue
@@ -57,7 +58,7 @@ func (a Algebra) invariantKernels(size int) (basis [][]float32) {
 				return
 			}
 			seen[entry], kernel[entry] = true, sign
-			for axis := range a.Generators() - 1 {
+			for axis := range a.generators() - 1 {
 				blade, flip := a.turn(Blade(entry%a.Blades()), axis)
 				visit(a.turnTap(entry/a.Blades(), size, axis)*a.Blades()+int(blade), sign*float32(flip))
 			}
@@ -84,7 +85,7 @@ func (a Algebra) turn(b Blade, axis int) (Blade, float64) {
 
 // turnTap applies the same turn to a tap, about the kernel's centre.
 func (a Algebra) turnTap(tap, size, axis int) int {
-	stride := graphs.Size(slices.Repeat([]int{size}, a.Generators()-axis-2))
+	stride := kernels.Size(slices.Repeat([]int{size}, a.generators()-axis-2))
 	i, j := tap/stride/size%size, tap/stride%size
 	return tap + stride*((size-1-j-i)*size+i-j)
 }

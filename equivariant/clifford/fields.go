@@ -2,6 +2,7 @@ package clifford
 
 import (
 	"github.com/fieldcast/fieldcast/graphs"
+	"github.com/fieldcast/fieldcast/graphs/kernels"
 	"github.com/fieldcast/fieldcast/layers"
 )
 
@@ -33,7 +34,7 @@ type slot struct {
 func (p Packing) slots() (slots []slot, channels int) {
 	a, scalars, vectors := p.Algebra, 0, 0
 	factors := []Blade{0}
-	if a.Generators() == 3 {
+	if a.generators() == 3 {
 		factors = append(factors, a.Pseudoscalar())
 	}
 	for _, kind := range p.Fields {
@@ -42,7 +43,7 @@ func (p Packing) slots() (slots []slot, channels int) {
 			scalars++
 			continue
 		}
-		for axis := range a.Generators() {
+		for axis := range a.generators() {
 			blade, sign := a.Times(a.Generator(axis), factors[vectors%len(factors)])
 			slots = append(slots, slot{vectors / len(factors), blade, sign})
 		}
@@ -72,7 +73,7 @@ func (p Packing) matrix(s graphs.Scope, frames int) graphs.Node {
 // Pack turns frames of the fields, [..., frame, number], into multivectors [..., blade, frame × channel].
 func (p Packing) Pack(s graphs.Scope, x graphs.Node) graphs.Node {
 	points := graphs.Shape(x)[:x.Dims()-2]
-	packed := layers.Affine(graphs.Reshape(x, graphs.Size(points), -1), p.matrix(s, graphs.Dim(x, -2)), nil, nil)
+	packed := layers.Affine(graphs.Reshape(x, kernels.Size(points), -1), p.matrix(s, graphs.Dim(x, -2)), nil, nil)
 	return graphs.Reshape(packed, append(points, p.Algebra.Blades(), -1)...)
 }
 

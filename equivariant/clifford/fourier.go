@@ -38,5 +38,5 @@ func (l Fourier) Apply(s graphs.Scope, x graphs.Node) graphs.Node {
 			spectrum.Product[(int(product)*n+weight)*n+b] = float32(sign)
 		}
 	}
-	return spectrum.Apply(s, x, l.Width, l.Modes)
+	return layers.Spectral{Width: l.Width, Modes: l.Modes, Spectrum: &spectrum}.Apply(s, x)
 }

@@ -49,7 +49,7 @@ type field struct {
 func (f field) shape() []int { return slices.Concat([]int{f.batch}, f.grid, []int{f.Blades(), f.in}) }
 
 func (f field) output() array {
-	return array{make([]float64, f.batch*graphs.Size(f.grid)*f.Blades()*f.width), f.Blades(), f.width}
+	return array{make([]float64, f.batch*kernels.Size(f.grid)*f.Blades()*f.width), f.Blades(), f.width}
 }
 
 func (f field) check(t *testing.T, l layer, oracle func(graphtest.Values) []float64) {
@@ -91,7 +91,7 @@ func (f field) geometric(input, weight, bias []float64, size int) []float64 {
 func TestLinearAndConv(t *testing.T) {
 	for i, a := range everyAlgebra() {
 		f := field{a, 2, [][]int{{5}, {3, 5}, {2, 3, 1}}[i%3], 2, 3}
-		if a.Generators() == MaxGenerators {
+		if a.generators() == maxGenerators {
 			f.batch, f.grid = 1, []int{3}
 		}
 		for size, l := range map[int]layer{1: Linear{Algebra: a, Width: 3}.Apply, 3: Conv{Algebra: a, Width: 3, Windows: f.periodic(3, 1)}.Apply} {
@@ -172,7 +172,7 @@ func (f field) fourier(v graphtest.Values, modes []int) []float64 {
 			for axis, m := range modes {
 				angle += sign * 2 * math.Pi * float64((k[axis]-k[axis]/m*2*m)*point[axis]) / float64(f.grid[axis])
 			}
-			factor := f.Unit(0)
+			factor := f.unit(0)
 			factor[f.Pseudoscalar()], factor[0] = math.Sincos(angle)
 			if f.p == 0 {
 				return f.Product(factor, x)
@@ -211,7 +211,7 @@ func TestPacking(t *testing.T) {
 	f, p := field{Algebra{}, 2, nil, 7, 1}, Packing{a, []Kind{Vector, Scalar, Vector}}
 	f.check(t, p.Pack, func(v graphtest.Values) (packed []float64) {
 		for point := range slices.Chunk(v.In[0], 7) {
-			electric, magnetic := a.Unit(0), make(Multivector, a.Blades())
+			electric, magnetic := a.unit(0), make(Multivector, a.Blades())
 			electric[0] = point[3]
 			for axis := range 3 {
 				electric[a.Generator(axis)], magnetic[a.Generator(axis)] = point[axis], point[4+axis]

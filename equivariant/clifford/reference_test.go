@@ -14,6 +14,7 @@ import (
 
 	"github.com/fieldcast/fieldcast/graphs"
 	"github.com/fieldcast/fieldcast/graphs/graphtest"
+	"github.com/fieldcast/fieldcast/graphs/kernels"
 	"github.com/fieldcast/fieldcast/layers"
 )
 
@@ -129,7 +130,7 @@ func (r *reference) tensor(name string) *graphs.Tensor {
 			if (ours[i] == 'b' || ours[i] == 'B') && !strings.HasSuffix(r.Layer, "norm") {
 				index = r.storedBlade(Blade(index))
 			}
-			at += index * graphs.Size(from.Shape[strings.IndexByte(stored, ours[i])+1:])
+			at += index * kernels.Size(from.Shape[strings.IndexByte(stored, ours[i])+1:])
 		}
 		to.Data[flat] = from.Data[at]
 	}
@@ -140,7 +141,7 @@ func (r *reference) tensor(name string) *graphs.Tensor {
 // A norm knows no blades, and takes the components in the files' order.
 func (r *reference) storedBlade(b Blade) (index int) {
 	for other := range Blade(r.algebra.Blades()) {
-		if other.Grade() < b.Grade() || other.Grade() == b.Grade() && other > b {
+		if other.grade() < b.grade() || other.grade() == b.grade() && other > b {
 			index++
 		}
 	}

@@ -30,7 +30,7 @@ func (l RotationalConv) Apply(s graphs.Scope, x graphs.Node) graphs.Node {
 	w, bias := conv.weights(s, x)
 	scale := graphs.Reshape(s.Weight("scale", l.Windows.Init(in), append(l.Windows.Taps(), in, l.Width)...), -1, 1, in*l.Width)
 
-	scalarPart := a.table(func(input, weight Blade) Multivector { return a.Product(a.Unit(input), a.Unit(weight)).Grade(0) })
+	scalarPart := a.table(func(input, weight Blade) Multivector { return a.Product(a.unit(input), a.unit(weight)).Grade(0) })
 	identity := make([]float32, n*n)
 	for b := 1; b < n; b++ {
 		identity[b*n+b] = 1
@@ -61,9 +61,9 @@ func rotationTable() []float32 {
 			if v == 0 {
 				return nil
 			}
-			conjugate := a.Unit(right)
+			conjugate := a.unit(right)
 			_, conjugate[right] = a.Times(right, right)
-			term := a.Product(a.Product(a.Unit(left), a.Unit(v)), conjugate)
+			term := a.Product(a.Product(a.unit(left), a.unit(v)), conjugate)
 			if left == right {
 				term[v]--
 			}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/fieldcast/fieldcast/graphs"
 	"github.com/fieldcast/fieldcast/graphs/graphtest"
+	"github.com/fieldcast/fieldcast/graphs/kernels"
 	"github.com/fieldcast/fieldcast/layers"
 )
 
@@ -38,7 +39,7 @@ func shift(f field, x []float64) (field, []float64) {
 // quarterTurn takes axis i to axis j, and turns each multivector by a rotor.
 func quarterTurn(i, j int) motion {
 	return func(f field, x []float64) (field, []float64) {
-		to, rotor := f, f.Unit(0)
+		to, rotor := f, f.unit(0)
 		to.grid = slices.Clone(f.grid)
 		to.grid[i], to.grid[j] = f.grid[j], f.grid[i]
 		plane, sign := f.Times(f.Generator(j), f.Generator(i))
@@ -66,7 +67,7 @@ func asymmetry(t *testing.T, seed uint64, f field, l layer, g motion) float64 {
 		plan.Run()
 		return graphtest.Widen(y)
 	}
-	x := make([]float32, graphs.Size(f.shape()))
+	x := make([]float32, kernels.Size(f.shape()))
 	graphs.Normal(1)(graphs.Random(seed, "x", 0), x)
 	_, want := g(f, run(f, graphtest.Widen(x)))
 	return graphtest.Error(run(g(f, graphtest.Widen(x))), want)

@@ -25,12 +25,9 @@ type Case struct {
 
 // Values holds what an oracle may depend on.
 type Values struct {
-	In      [][]float64
-	weights map[string][]float64
+	In     [][]float64
+	Weight func(name string) []float64 // by its full name; nil if there is none
 }
-
-// Weight returns the weight of the given full name, or nil.
-func (v Values) Weight(name string) []float64 { return v.weights[name] }
 
 // Check compares the graph's output with the oracle's, and the gradient of every input and weight
 // with finite differences of the oracle. It does so on the executor, twice, then with each op in three
@@ -40,15 +37,16 @@ func Check(t *testing.T, c Case) {
 	weights := graphs.NewWeights(1)
 	whole, inParts := c.compile(t, weights, 1), c.compile(t, weights, 3)
 	Shake(weights, 0.1)
-	v := Values{weights: map[string][]float64{}}
+	byName := map[string][]float64{}
+	v := Values{Weight: func(name string) []float64 { return byName[name] }}
 	var arrays []array
 	for i, in := range whole.inputs {
 		v.In = append(v.In, Widen(in.Data))
 		arrays = append(arrays, array{name: fmt.Sprint("input ", i), values: v.In[i]})
 	}
 	for _, w := range weights.Tensors() {
-		v.weights[w.Name] = Widen(w.Data)
-		arrays = append(arrays, array{name: w.Name, values: v.weights[w.Name]})
+		byName[w.Name] = Widen(w.Data)
+		arrays = append(arrays, array{name: w.Name, values: byName[w.Name]})
 	}
 	for i := range arrays {
 		arrays[i].differentiate(func() float64 { return floats.Dot(c.Oracle(v), Widen(whole.probes)) })

@@ -30,14 +30,5 @@ func Map(x []float64, f func(float64) float64) []float64 {
 	return y
 }
 
-// SiLU is x / (1 + exp(-x)).
-func SiLU(x float64) float64 { return x / (1 + math.Exp(-x)) }
-
 // GELU is x·Φ(x).
 func GELU(x float64) float64 { return x * math.Erfc(-x/math.Sqrt2) / 2 }
-
-// Softmax returns exp(x), scaled to sum to 1.
-func Softmax(x []float64) []float64 {
-	total := floats.LogSumExp(x)
-	return Map(x, func(v float64) float64 { return math.Exp(v - total) })
-}

@@ -1,7 +1,5 @@
 package kernels
 
-import "iter"
-
 // A Matrix is a strided view of floats: element (i, j) is Data[i*RowStride + j*ColStride].
 // Strides are not negative; a stride of 0 repeats a row or a column.
 type Matrix struct {
@@ -31,20 +29,6 @@ func (m Matrix) At(i, j int) float32 { return *m.pointer(i, j) }
 
 // Row returns row i of a matrix whose ColStride is 1.
 func (m Matrix) Row(i int) []float32 { return m.Data[i*m.RowStride:][:m.Cols] }
-
-// Runs yields a matrix whose ColStride is 1 as the fewest slices, each with its offset in Data.
-func (m Matrix) Runs() iter.Seq2[int, []float32] {
-	return func(yield func(int, []float32) bool) {
-		if m.RowStride == m.Cols {
-			m.Rows, m.Cols = 1, m.Rows*m.Cols
-		}
-		for i := 0; i < m.Rows && m.Cols > 0; i++ {
-			if !yield(i*m.RowStride, m.Row(i)) {
-				return
-			}
-		}
-	}
-}
 
 // Block returns the view of the given size whose first element is (i, j). It may be empty.
 func (m Matrix) Block(i, j, rows, cols int) Matrix {

@@ -17,15 +17,3 @@ func Softmax(x Matrix, scratch []float32) {
 		Div(x.Row(i), x.Row(i), total)
 	}
 }
-
-// SoftmaxGrad turns the gradient of Softmax's result y into that of its argument, in place.
-func SoftmaxGrad(grad, y Matrix, scratch []float32) {
-	mean := scratch[:y.Cols]
-	clear(mean)
-	MulSum(mean, grad.Data, y.Data, grad.RowStride, y.RowStride, y.Rows)
-	for i := range y.Rows {
-		row := grad.Row(i)
-		Sub(row, row, mean)
-		Mul(row, row, y.Row(i))
-	}
-}

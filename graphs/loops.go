@@ -2,28 +2,29 @@ package graphs
 
 import "github.com/fieldcast/fieldcast/graphs/kernels"
 
-// A route is a loop nest that moves floats between two strided arrays.
-type route []leg
+// A loopNest copies or adds floats between two strided arrays. Its outermost loop comes first.
+type loopNest []loop
 
-type leg struct{ count, dst, src int }
+// A loop has a count of passes, and a stride in each array.
+type loop struct{ count, dst, src int }
 
-// newRoute merges the loops that it can, so that the innermost is as long as possible.
-func newRoute(shape, dst, src []int) route {
-	r := route{{1, 1, 1}}
+// newLoopNest merges the loops that it can, so that the innermost is as long as possible.
+func newLoopNest(shape, dst, src []int) loopNest {
+	r := loopNest{{1, 1, 1}}
 	for i, n := range shape {
 		switch last := &r[len(r)-1]; {
 		case n == 1:
 		case last.count == 1 || last.dst == n*dst[i] && last.src == n*src[i]:
-			*last = leg{last.count * n, dst[i], src[i]}
+			*last = loop{last.count * n, dst[i], src[i]}
 		default:
-			r = append(r, leg{n, dst[i], src[i]})
+			r = append(r, loop{n, dst[i], src[i]})
 		}
 	}
 	return r
 }
 
-// move does a part of the route. Parts cut the first loop whose passes write to different places.
-func (r route) move(part Part, dst, src []float32, add bool) {
+// move does one part of the work. Parts split the first loop whose passes write to different places.
+func (r loopNest) move(part Part, dst, src []float32, add bool) {
 	switch l := r[0]; {
 	case l.dst != 0:
 		first, last := part.Span(l.count)
@@ -39,7 +40,7 @@ func (r route) move(part Part, dst, src []float32, add bool) {
 }
 
 // walk runs the loop l around the inner ones.
-func (l leg) walk(inner route, dst, src []float32, add bool) {
+func (l loop) walk(inner loopNest, dst, src []float32, add bool) {
 	adjacent := l.dst == 1 && l.src == 1 && l.count > 4
 	switch {
 	case len(inner) > 0:
