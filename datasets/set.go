@@ -27,12 +27,3 @@ type Set struct {
 	Layout
 	Trajectories []Trajectory
 }
-
-// Size returns the number of elements in an array or a grid of the given shape.
-func Size(shape []int) int {
-	n := 1
-	for _, size := range shape {
-		n *= size
-	}
-	return n
-}

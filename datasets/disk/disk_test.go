@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+
+	"github.com/fieldcast/fieldcast/datasets/internal/mapped"
 )
 
 func TestFailedWriteKeepsTheOldFile(t *testing.T) {
@@ -13,7 +15,7 @@ func TestFailedWriteKeepsTheOldFile(t *testing.T) {
 	path, want, failure := filepath.Join(dir, "values"), []float32{1, -2.5}, errors.New("full")
 	write := func(values []float32, result error) error {
 		return WriteAtomic(path, func(file *os.File) error {
-			_, err := file.Write(Bytes(values))
+			_, err := file.Write(mapped.Bytes(values))
 			return errors.Join(err, result)
 		})
 	}
@@ -23,14 +25,14 @@ func TestFailedWriteKeepsTheOldFile(t *testing.T) {
 	if err := write([]float32{7}, failure); !errors.Is(err, failure) {
 		t.Errorf("got %v, want %v", err, failure)
 	}
-	mapped, err := Map(path)
+	mapping, err := mapped.File(path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := Floats(mapped); !slices.Equal(got, want) {
+	if got := mapped.Floats(mapping); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
-	if entries, err := os.ReadDir(dir); errors.Join(err, mapped.Unmap()) != nil || len(entries) != 1 {
+	if entries, err := os.ReadDir(dir); errors.Join(err, mapping.Unmap()) != nil || len(entries) != 1 {
 		t.Errorf("the folder holds %v (%v)", entries, err)
 	}
 }

@@ -1,2 +1,2 @@
-// Package disk writes files whole or not at all, and maps them into memory.
+// Package disk writes files whole or not at all, and finds the folder of cached files.
 package disk

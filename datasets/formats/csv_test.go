@@ -2,6 +2,7 @@ package formats
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -73,7 +74,7 @@ func TestCSVRefusals(t *testing.T) {
 		"both 1.234 and 0,5":                "t;x;u\n0;0,5;1.234\n",
 		"an earlier line has 1":             "t,x,u\n0,0,1\n0,0,2\n",
 		"correct the quotes":                "t,x,u\n0,0,\"1\n",
-		"a row is longer":                   "t,x,u\n0,0,\"" + strings.Repeat("1\n", maxRowBytes),
+		"a row is longer":                   "t,x,u\n0,0,\"" + strings.Repeat("1\n", 1<<20),
 		"round t so that sensors share":     "t,x,u\n" + drifting.String(),
 		"name the trajectory on every line": "run,x,u\n,0,1\n",
 	} {
@@ -88,13 +89,13 @@ func FuzzCSV(f *testing.F) {
 	f.Add(readings)
 	f.Add("t;x;vx;vy;y\n0,5;0;1;2;0\n0,5;1;1;2;0\n0,5;0;1;2;1\n0,5;1;1;2;1\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		l, _ := newLoader(Options{}, heapValues)
-		if l.readCSV([]byte(text)) != nil {
+		data, err := Load(Options{Path: writeFile(t, "file.csv", text)})
+		if err != nil {
 			return
 		}
-		for _, trajectory := range l.data.Trajectories {
-			if !increasing(trajectory.Times) || len(trajectory.Values)*l.data.Dims() != len(trajectory.Times)*len(trajectory.Points)*l.data.Channels() {
-				t.Errorf("read %v as %s", trajectory, Describe(l.data.Layout))
+		for _, trajectory := range data.Trajectories {
+			if !slices.IsSorted(trajectory.Times) || len(trajectory.Values)*data.Dims() != len(trajectory.Times)*len(trajectory.Points)*data.Channels() {
+				t.Errorf("read %v as %s", trajectory, Describe(data.Layout))
 			}
 		}
 	})

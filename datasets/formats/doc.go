@@ -2,7 +2,8 @@
 //
 // [Load] reads .npy, .npz, safetensors, MAT, HDF5, NetCDF-4 and CSV. It knows the layouts of
 // PDEBench, PDEArena, The Well, the FNO paper and xarray, and otherwise works out the axes from the
-// lengths of the coordinates. Where several readings fit, it returns an [AmbiguousError].
+// lengths of the coordinates. Where several readings fit, its error has the method
+// Candidates() []string, which lists them.
 //
 // The axes of an array are written as letters, from the first to the last:
 //

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/fieldcast/fieldcast/datasets"
-	"github.com/fieldcast/fieldcast/datasets/formats/hdf5"
+	"github.com/fieldcast/fieldcast/datasets/formats/internal/hdf5"
 )
 
 // A formula gives the value at a channel, a trajectory, a frame and a grid index.
@@ -134,7 +134,7 @@ func TestDomain(t *testing.T) {
 	if !slices.Equal(data.Axes, want) || !data.Fields[0].Vector {
 		t.Errorf("axes %v and fields %v, want %v and a vector first", data.Axes, data.Fields, want)
 	}
-	if got := GridPoints(data.Axes, data.Grid); !slices.Equal(got, data.Trajectories[0].Points) {
+	if got := data.GridPoints(); !slices.Equal(got, data.Trajectories[0].Points) {
 		t.Errorf("the even grid over the domain is %v, not the file's points", got)
 	}
 
@@ -181,7 +181,7 @@ func TestPatternOffTheHeap(t *testing.T) {
 	all := mustLoad(t, Options{Path: "testdata/fields.npz"})
 	for n, name := range []string{"run2.npz", "run10.npz", "run11.npz"} {
 		one := datasets.Set{Layout: all.Layout, Trajectories: all.Trajectories[n/2:][:1]}
-		if err := SaveNPZ(filepath.Join(dir, name), &one); err != nil {
+		if err := Write(filepath.Join(dir, name), &one); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -194,7 +194,7 @@ func TestPatternOffTheHeap(t *testing.T) {
 
 func TestCanonicalArrayIsMapped(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "u.npy")
-	if err := SaveNPY(path, &mustLoad(t, Options{Path: "testdata/fields.npz"}).Set); err != nil {
+	if err := Write(path, &mustLoad(t, Options{Path: "testdata/fields.npz"}).Set); err != nil {
 		t.Fatal(err)
 	}
 	t.Setenv("FIELDCAST_CACHE", filepath.Join(path, "no folder"))
@@ -208,8 +208,11 @@ func TestCanonicalArrayIsMapped(t *testing.T) {
 
 func TestAmbiguousAxes(t *testing.T) {
 	_, err := Load(Options{Path: "testdata/fortran.npy"})
-	ambiguous, ok := errors.AsType[*AmbiguousError](err)
-	if !ok || ambiguous.Candidates[0] != "NTXY" || !slices.Contains(ambiguous.Candidates, "NXYT") {
+	ambiguous, ok := errors.AsType[interface {
+		error
+		Candidates() []string
+	}](err)
+	if !ok || ambiguous.Candidates()[0] != "NTXY" || !slices.Contains(ambiguous.Candidates(), "NXYT") {
 		t.Fatalf("got %v, want NTXY and NXYT among the candidates", err)
 	}
 }
@@ -217,10 +220,11 @@ func TestAmbiguousAxes(t *testing.T) {
 func TestInputTakesAfterTheModel(t *testing.T) {
 	trained := mustLoad(t, Options{Path: "testdata/fields.npz"})
 	path := filepath.Join(t.TempDir(), "today.npy")
-	if err := SaveNPY(path, &trained.Set); err != nil {
+	if err := Write(path, &trained.Set); err != nil {
 		t.Fatal(err)
 	}
-	data := mustLoad(t, Options{Path: path, Like: &Likeness{Layout: trained.Layout, Order: trained.Order, FrameTime: 3}})
+	trained.Clock.Step = 3
+	data := mustLoad(t, Options{Path: path, Like: &trained.Layout})
 	checkValues(t, &data.Set, []int{2, 3, 4, 5, 3}, fixture, 0)
 	first := data.Trajectories[0]
 	if !slices.Equal(data.Fields, trained.Fields) || !slices.Equal(first.Points, trained.Trajectories[0].Points) || first.Times[1] != 3 {
@@ -229,7 +233,8 @@ func TestInputTakesAfterTheModel(t *testing.T) {
 }
 
 func TestInputIsKnownByTheModelsGrid(t *testing.T) {
-	like := &Likeness{Layout: mustLoad(t, Options{Path: "testdata/fields.npz"}).Layout, FrameTime: 1}
+	like := &mustLoad(t, Options{Path: "testdata/fields.npz"}).Layout
+	like.Clock.Step = 1
 	data := mustLoad(t, Options{Path: "testdata/channels_first.npy", Like: like})
 	checkValues(t, &data.Set, []int{2, 3, 4, 5, 3}, fixture, 0)
 

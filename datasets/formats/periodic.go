@@ -4,14 +4,14 @@ import (
 	"math"
 
 	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
-// Seamless returns the axes, not marked periodic, along which the fields of a gridded trajectory
-// join up end to end about as smoothly as they run elsewhere. That hints at periodicity, and no more.
-func Seamless(layout datasets.Layout, t datasets.Trajectory) (names []string) {
+// seamless returns Data.Seamless.
+func seamless(layout datasets.Layout, t datasets.Trajectory) (names []string) {
 	const minPoints, tolerance = 8, 4
 	for a, n := range layout.Grid {
-		stride := datasets.Size(layout.Grid[a+1:]) * layout.Channels()
+		stride := kernels.Size(layout.Grid[a+1:]) * layout.Channels()
 		// At a wall the values jump or kink, which makes the second difference across the ends
 		// large, or they lie flat, which makes the first difference small.
 		bends, slopes := make([]float64, n), make([]float64, n)

@@ -12,7 +12,7 @@ func TestSeamless(t *testing.T) {
 	layout := datasets.Layout{
 		Axes: []datasets.Axis{{Name: "x", Max: 1}, {Name: "y", Max: 1}}, Grid: []int{24, 31}, Fields: make([]datasets.Field, 1),
 	}
-	points := GridPoints(layout.Axes, layout.Grid)
+	points := layout.GridPoints()
 	for name, wall := range map[string]func(y float64) float64{
 		"a jump":    func(y float64) float64 { return math.Cos(math.Pi * y) },
 		"a kink":    func(y float64) float64 { return math.Sin(math.Pi * y) },
@@ -22,7 +22,7 @@ func TestSeamless(t *testing.T) {
 		for point := range slices.Chunk(points, 2) {
 			values = append(values, float32(math.Sin(2*math.Pi*float64(point[0])+1)*wall(float64(point[1]))))
 		}
-		if got := Seamless(layout, datasets.Trajectory{Values: values}); !slices.Equal(got, []string{"x"}) {
+		if got := seamless(layout, datasets.Trajectory{Values: values}); !slices.Equal(got, []string{"x"}) {
 			t.Errorf("with %s along y, the seamless axes are %v, want x alone", name, got)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
 // sample is the field that every file of the reference collection holds.
@@ -77,7 +77,7 @@ func TestReferenceFiles(t *testing.T) {
 
 func TestReferenceSensors(t *testing.T) {
 	data := mustLoad(t, Options{Path: filepath.Join(referenceFolder(t), "sensors.csv")})
-	if shape, axes := Shape(&data.Set); axes != "NTPC" || datasets.Size(shape) != 3*6*40 {
+	if shape, axes := Shape(&data.Set); axes != "NTPC" || kernels.Size(shape) != 3*6*40 {
 		t.Fatalf("shape %v in the order %s", shape, axes)
 	}
 	for n, trajectory := range data.Trajectories {

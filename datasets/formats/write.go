@@ -10,6 +10,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,21 +19,22 @@ import (
 
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/datasets/disk"
+	"github.com/fieldcast/fieldcast/datasets/formats/internal/reading"
+	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
-// SaveNPY writes the canonical array of a set: float32 [trajectory, time, x, y, (z,) channel], or
-// [trajectory, time, point, channel] for scattered points. NaNs fill up trajectories with fewer
-// frames or points. The file appears whole or not at all.
-func SaveNPY(path string, set *datasets.Set) error { return save(path, set, writeValues) }
-
-// SaveNPZ writes the canonical array as values, with its coordinates t, x, y and z, its parameters,
-// and the text arrays axes and channels. [Load] needs no options to read it back.
-func SaveNPZ(path string, set *datasets.Set) error { return save(path, set, writeNPZ) }
-
-// SaveCSV writes a row for each trajectory, time and point.
-func SaveCSV(path string, set *datasets.Set) error { return save(path, set, writeCSV) }
-
-func save(path string, set *datasets.Set, write func(io.Writer, *datasets.Set) error) error {
+// Write saves a set, whole or not at all, in the format that the path's extension names.
+//
+//	.npy  the canonical array: float32 [trajectory, time, x, y, (z,) channel], or [trajectory, time,
+//	      point, channel] for scattered points. NaNs fill up trajectories with fewer frames or points.
+//	.npz  that array as values, with t, x, y, z, the parameters, and the text arrays axes and
+//	      channels. [Load] needs no options to read it back.
+//	.csv  a row for each trajectory, time and point.
+func Write(path string, set *datasets.Set) error {
+	write := map[string]func(io.Writer, *datasets.Set) error{".npy": writeValues, ".npz": writeNPZ, ".csv": writeCSV}[strings.ToLower(filepath.Ext(path))]
+	if write == nil {
+		return fmt.Errorf("%s names no format: end it in .npy, .npz or .csv", path)
+	}
 	if len(set.Trajectories) == 0 {
 		return errors.New("there are no trajectories to write")
 	}
@@ -60,7 +62,7 @@ func writeValues(w io.Writer, set *datasets.Set) error {
 	if err := writeHeader(w, "<f4", shape); err != nil {
 		return err
 	}
-	padding := slices.Repeat([]float32{float32(math.NaN())}, datasets.Size(shape[2:]))
+	padding := slices.Repeat([]float32{float32(math.NaN())}, kernels.Size(shape[2:]))
 	for _, t := range set.Trajectories {
 		for k := range shape[1] {
 			var frame []float32
@@ -106,7 +108,7 @@ func writeNPZ(w io.Writer, set *datasets.Set) (err error) {
 	add("values", func(w io.Writer) error { return writeValues(w, set) })
 	addTable("t", func(t datasets.Trajectory) []float64 { return t.Times })
 	for axis := range set.Axes {
-		addTable(axisName("XYZ"[axis]), func(t datasets.Trajectory) []float64 { return coordinatesOf(set.Layout, t, axis) })
+		addTable(reading.AxisName("XYZ"[axis]), func(t datasets.Trajectory) []float64 { return coordinatesOf(set.Layout, t, axis) })
 	}
 	for p, name := range set.Parameters {
 		values := make([]float32, len(set.Trajectories))
@@ -117,7 +119,7 @@ func writeNPZ(w io.Writer, set *datasets.Set) (err error) {
 	}
 	_, axes := Shape(set)
 	add("axes", func(w io.Writer) error { return writeText(w, nil, axes) })
-	add("channels", func(w io.Writer) error { return writeText(w, []int{set.Channels()}, ChannelNames(set.Layout)...) })
+	add("channels", func(w io.Writer) error { return writeText(w, []int{set.Channels()}, set.ChannelNames()...) })
 	return errors.Join(err, archive.Close())
 }
 
@@ -125,7 +127,7 @@ func writeNPZ(w io.Writer, set *datasets.Set) (err error) {
 func coordinatesOf(layout datasets.Layout, t datasets.Trajectory, axis int) []float64 {
 	n, stride := len(t.Points)/layout.Dims(), layout.Dims()
 	if layout.Grid != nil {
-		n, stride = layout.Grid[axis], stride*datasets.Size(layout.Grid[axis+1:])
+		n, stride = layout.Grid[axis], stride*kernels.Size(layout.Grid[axis+1:])
 	}
 	line := make([]float64, n)
 	for i := range line {
@@ -168,9 +170,9 @@ func writeText(w io.Writer, shape []int, texts ...string) error {
 func writeCSV(w io.Writer, set *datasets.Set) error {
 	header := []string{"trajectory", "t"}
 	for axis := range set.Axes {
-		header = append(header, axisName("XYZ"[axis]))
+		header = append(header, reading.AxisName("XYZ"[axis]))
 	}
-	for _, name := range slices.Concat(ChannelNames(set.Layout), set.Parameters) {
+	for _, name := range slices.Concat(set.ChannelNames(), set.Parameters) {
 		if strings.IndexAny(name, "=+-@\t\r") == 0 {
 			name = "'" + name // or a spreadsheet would run it as a formula
 		}

@@ -1,4 +1,5 @@
-package formats
+// Package csv reads trajectories from CSV files that have a row for each reading.
+package csv
 
 import (
 	"cmp"
@@ -13,7 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/fieldcast/fieldcast/datasets"
-	"github.com/fieldcast/fieldcast/datasets/disk"
+	"github.com/fieldcast/fieldcast/datasets/formats/internal/reading"
 )
 
 // A trajectory is a table of every time at every point. Past freeCells in all, at least one cell
@@ -23,58 +24,52 @@ const (
 	maxSparsity = 100
 )
 
-// A survey reads a CSV file with a row for each reading. A first pass finds the trajectories, their
+// A reader reads a CSV file with a row for each reading. A first pass finds the trajectories, their
 // times and their points, and a second fills in the values, so that no row is kept.
-type survey struct {
-	*loader
-	sheet   *sheet
+type reader struct {
+	*reading.Loader
+	file    *csvFile
 	columns map[byte]int // of N, T, X, Y and Z, where the file has them
 	space   string
 	numeric []bool // for each column, whether it has held a number
 
-	tracks   []*track // in the order of their first rows
-	byName   map[string]*track
+	records  []*record // in the order of their first rows
+	byName   map[string]*record
 	readings int
 }
 
-// A track is the rows of one trajectory. Its maps give indices in the order of the rows at first,
+// A record is the rows of one trajectory. Its maps give indices in the order of the rows at first,
 // and then in the trajectory, where what is not selected has none.
-type track struct {
+type record struct {
 	times  map[float64]int
 	points map[[3]float64]int
 	*datasets.Trajectory
 }
 
-func (l *loader) readCSVFile(path string) error {
-	text, err := disk.Map(path)
+// Read adds the selected trajectories of a file.
+func Read(l *reading.Loader, path string) error {
+	file, err := open(path)
 	if err != nil {
 		return err
 	}
-	return errors.Join(l.readCSV(text), text.Unmap())
-}
-
-func (l *loader) readCSV(text []byte) error {
-	sheet, err := openSheet(text)
-	if err != nil {
-		return err
-	}
-	s := &survey{loader: l, sheet: sheet, numeric: make([]bool, len(sheet.header)), byName: map[string]*track{}}
+	defer file.close()
+	s := &reader{Loader: l, file: file, numeric: make([]bool, len(file.header)), byName: map[string]*record{}}
 	if err := s.findColumns(); err != nil {
 		return err
 	}
-	if err := sheet.rows(s.note); err != nil {
+	if err := file.rows(s.index); err != nil {
 		return err
 	}
 	if s.readings == 0 {
 		return errors.New("there are no readings below the header: save the file again")
 	}
-	defer l.pass(len(s.tracks))
-	kept := keep(s.tracks, l.spans['N'])
+	defer l.Pass(len(s.records))
+	kept := reading.Keep(s.records, l.Spans['N'])
 	if len(kept) == 0 {
 		return nil
 	}
 	var layout datasets.Layout
-	if layout.Axes, err = l.axes(s.space, ""); err != nil {
+	if layout.Axes, err = l.NewAxes(s.space, ""); err != nil {
 		return err
 	}
 	channels, parameters, err := s.chooseColumns(&layout)
@@ -85,71 +80,89 @@ func (l *loader) readCSV(text []byte) error {
 	if err != nil {
 		return err
 	}
-	if err := sheet.rows(func(r row) error { return s.fill(r, channels, parameters) }); err != nil {
+	if err := file.rows(func(r row) error { return s.fill(r, channels, parameters) }); err != nil {
 		return err
 	}
-	return l.add(Data{Set: datasets.Set{Layout: layout, Trajectories: trajectories}, Format: "CSV"})
+	return l.Add(reading.Part{Set: datasets.Set{Layout: layout, Trajectories: trajectories}, Format: "CSV"})
+}
+
+// Points returns the columns x, y and z of a file as [point, axis].
+func Points(path string) (shape []int, points []float64, err error) {
+	s := reader{Loader: new(reading.Loader)}
+	if s.file, err = open(path); err != nil {
+		return nil, nil, err
+	}
+	defer s.file.close()
+	if err := s.findColumns(); err != nil {
+		return nil, nil, err
+	}
+	err = s.file.rows(func(r row) error {
+		_, _, point, err := s.locate(r)
+		points = append(points, point[:len(s.space)]...)
+		return err
+	})
+	return []int{len(points) / len(s.space), len(s.space)}, points, err
 }
 
 // findColumns gives each axis the column with its likeliest name. Of t and T, the latter is a field.
-func (s *survey) findColumns() error {
-	header := s.sheet.header
+func (s *reader) findColumns() error {
+	header := s.file.header
 	s.columns = map[byte]int{}
 	for i, name := range header {
 		if name != "" && slices.Index(header, name) < i {
 			return fmt.Errorf("two columns are called %s: rename one", name)
 		}
-		letter := role(name)
-		if strings.IndexByte("NTXYZ", letter) < 0 || slices.Contains(s.wanted(), name) {
+		letter := reading.Role(name)
+		if strings.IndexByte("NTXYZ", letter) < 0 || slices.Contains(s.Wanted(), name) {
 			continue
 		}
 		rank := func(name string) int {
 			if name == "T" {
-				return len(roles['T'])
+				return len(reading.Roles['T'])
 			}
-			return slices.Index(roles[letter], strings.ToLower(name))
+			return slices.Index(reading.Roles[letter], strings.ToLower(name))
 		}
 		if other, taken := s.columns[letter]; !taken || rank(name) < rank(header[other]) {
 			s.columns[letter] = i
 		}
 	}
-	if s.space = only(string(slices.Collect(maps.Keys(s.columns))), "XYZ"); s.space == "" {
+	if s.space = reading.Only(string(slices.Collect(maps.Keys(s.columns))), "XYZ"); s.space == "" {
 		return errors.New("data.fields takes every column of coordinates: leave x out of it")
 	}
 	return nil
 }
 
 // locate returns the trajectory, the time and the place of a reading.
-func (s *survey) locate(r row) (name string, t float64, point [3]float64, err error) {
+func (s *reader) locate(r row) (name string, t float64, point [3]float64, err error) {
 	if column, ok := s.columns['N']; ok {
 		if name = r.cells[column]; name == "" {
-			return "", 0, point, s.sheet.refuse(r, column, "name the trajectory on every line")
+			return "", 0, point, s.file.refuse(r, column, "name the trajectory on every line")
 		}
 		if whole, fraction, _ := strings.Cut(name, "."); fraction != "" && strings.Trim(fraction, "0") == "" {
 			name = whole
 		}
 	}
 	if column, ok := s.columns['T']; ok {
-		t, err = s.sheet.coordinate(r, column, true)
+		t, err = s.file.coordinate(r, column, true)
 	}
 	for i := 0; i < len(s.space) && err == nil; i++ {
-		point[i], err = s.sheet.coordinate(r, s.columns[s.space[i]], false)
+		point[i], err = s.file.coordinate(r, s.columns[s.space[i]], false)
 	}
 	return name, t, point, err
 }
 
-func (s *survey) note(r row) error {
+func (s *reader) index(r row) error {
 	name, t, point, err := s.locate(r)
 	if err != nil {
 		return err
 	}
 	k := s.byName[name]
 	if k == nil {
-		if err := s.checkCount(len(s.tracks) + 1); err != nil {
+		if err := s.CheckCount(len(s.records) + 1); err != nil {
 			return err
 		}
-		k = &track{times: map[float64]int{}, points: map[[3]float64]int{}}
-		s.byName[strings.Clone(name)], s.tracks = k, append(s.tracks, k)
+		k = &record{times: map[float64]int{}, points: map[[3]float64]int{}}
+		s.byName[strings.Clone(name)], s.records = k, append(s.records, k)
 	}
 	if _, ok := k.times[t]; !ok {
 		k.times[t] = len(k.times)
@@ -167,77 +180,77 @@ func (s *survey) note(r row) error {
 
 // chooseColumns returns the columns of the fields and of the parameters. Columns of words, and
 // those that number the sensors or the rows, are read only if they are asked for.
-func (s *survey) chooseColumns(layout *datasets.Layout) (channels []channel, parameters []int, err error) {
-	header := s.sheet.header
-	if parameters, err = s.chooseParameters(header, func(int) bool { return false }); err != nil {
+func (s *reader) chooseColumns(layout *datasets.Layout) (channels []reading.Channel, parameters []int, err error) {
+	header := s.file.header
+	if parameters, err = s.ChooseParameters(header, func(int) bool { return false }); err != nil {
 		return nil, nil, err
 	}
 	for _, column := range parameters {
 		layout.Parameters = append(layout.Parameters, header[column])
 	}
 	taken := slices.AppendSeq(slices.Clone(parameters), maps.Values(s.columns))
-	asked := components(strings.Join(s.wanted(), "+"))
+	asked := reading.Components(strings.Join(s.Wanted(), "+"))
 	for column, name := range header {
-		plain := s.numeric[column] && (role(name) == 0 || name == "T") && !strings.HasPrefix(name, "Unnamed: ")
+		plain := s.numeric[column] && (reading.Role(name) == 0 || name == "T") && !strings.HasPrefix(name, "Unnamed: ")
 		if name != "" && !slices.Contains(taken, column) && (plain || slices.Contains(asked, name)) {
-			channels = append(channels, namedChannel(name, column, 0))
+			channels = append(channels, reading.NamedChannel(name, column, 0))
 		}
 	}
 	if len(channels) == 0 {
 		return nil, nil, fmt.Errorf("no column among %s holds readings: add a named column of numbers for each field", strings.Join(header, ", "))
 	}
-	layout.Fields, channels, err = chooseFields(channels, layout.Axes, s.Options, false)
+	layout.Fields, channels, err = reading.ChooseFields(channels, layout.Axes, s.Request, false)
 	return channels, parameters, err
 }
 
-// arrange orders and selects the times and points of the tracks, and makes room for their values.
-func (s *survey) arrange(layout *datasets.Layout, tracks []*track) ([]datasets.Trajectory, error) {
+// arrange orders and selects the times and points of the records, and makes room for their values.
+func (s *reader) arrange(layout *datasets.Layout, records []*record) ([]datasets.Trajectory, error) {
 	cells := 0.0
-	for _, k := range s.tracks {
+	for _, k := range s.records {
 		cells += float64(len(k.times)) * float64(len(k.points))
 	}
 	if cells*float64(layout.Channels()) > freeCells && cells > maxSparsity*float64(s.readings) {
 		return nil, fmt.Errorf("%d readings fill under 1 in %d of the pairs of a time and a place: "+
 			"round t so that sensors share times, and keep each sensor in one place", s.readings, maxSparsity)
 	}
-	grid := sharedGrid(s.tracks, len(s.space))
+	grid := sharedGrid(s.records, len(s.space))
 	for i, letter := range []byte("XYZP") {
-		size, exists := len(tracks[0].points), grid == nil
+		size, exists := len(records[0].points), grid == nil
 		if axis := strings.IndexByte(s.space, letter); i < 3 {
 			if exists = grid != nil && axis >= 0; exists {
 				size = len(grid[axis])
-				grid[axis] = keep(grid[axis], s.spans[letter])
+				grid[axis] = reading.Keep(grid[axis], s.Spans[letter])
 				layout.Grid = append(layout.Grid, len(grid[axis]))
 			}
 		}
-		if err := s.checkSelection(letter, size, exists); err != nil {
+		if err := s.CheckSelection(letter, size, exists); err != nil {
 			return nil, err
 		}
 	}
-	trajectories := make([]datasets.Trajectory, len(tracks))
-	for i, k := range tracks {
+	trajectories := make([]datasets.Trajectory, len(records))
+	for i, k := range records {
 		k.Trajectory = &trajectories[i]
-		if err := s.arrangeTrack(layout, k, grid); err != nil {
+		if err := s.arrangeRecord(layout, k, grid); err != nil {
 			return nil, err
 		}
 	}
 	return trajectories, nil
 }
 
-func (s *survey) arrangeTrack(layout *datasets.Layout, k *track, grid [][]float64) (err error) {
-	if err := s.checkSelection('T', len(k.times), true); err != nil {
+func (s *reader) arrangeRecord(layout *datasets.Layout, k *record, grid [][]float64) (err error) {
+	if err := s.CheckSelection('T', len(k.times), true); err != nil {
 		return err
 	}
 	times := slices.Sorted(maps.Keys(k.times))
-	k.Times = keep(times, s.spans['T'])
+	k.Times = reading.Keep(times, s.Spans['T'])
 	if k.times = indices(k.Times); s.Step > 0 {
-		k.Times = keep(s.defaultTimes(len(times)), s.spans['T'])
+		k.Times = reading.Keep(s.DefaultTimes(len(times)), s.Spans['T'])
 	}
 
 	lines := grid
 	points := slices.SortedFunc(maps.Keys(k.points), func(a, b [3]float64) int { return cmp.Compare(k.points[a], k.points[b]) })
 	if grid == nil {
-		points = keep(points, s.spans['P'])
+		points = reading.Keep(points, s.Spans['P'])
 		lines = columnsOf(points, len(s.space))
 	} else {
 		points = slices.DeleteFunc(points, func(point [3]float64) bool {
@@ -251,11 +264,11 @@ func (s *survey) arrangeTrack(layout *datasets.Layout, k *track, grid [][]float6
 		slices.SortFunc(points, func(a, b [3]float64) int { return slices.Compare(a[:], b[:]) })
 	}
 	k.points = indices(points)
-	if k.Points, err = s.place(layout, lines); err != nil {
+	if k.Points, err = s.Place(layout, lines); err != nil {
 		return err
 	}
 
-	k.Values, err = s.store.take(len(k.Times) * len(points) * layout.Channels())
+	k.Values, err = s.Store.Take(len(k.Times) * len(points) * layout.Channels())
 	for i := range k.Values {
 		k.Values[i] = float32(math.NaN())
 	}
@@ -263,9 +276,9 @@ func (s *survey) arrangeTrack(layout *datasets.Layout, k *track, grid [][]float6
 	return err
 }
 
-// sharedGrid returns the coordinates along each axis if every track has the same full, even grid.
-func sharedGrid(tracks []*track, dims int) [][]float64 {
-	points := tracks[0].points
+// sharedGrid returns the coordinates along each axis if every record has the same full, even grid.
+func sharedGrid(records []*record, dims int) [][]float64 {
+	points := records[0].points
 	lines, size := columnsOf(slices.Collect(maps.Keys(points)), dims), 1
 	for axis, line := range lines {
 		slices.Sort(line)
@@ -278,8 +291,8 @@ func sharedGrid(tracks []*track, dims int) [][]float64 {
 		}
 		lines[axis], size = line, size*len(line)
 	}
-	differs := func(k *track) bool { return !maps.EqualFunc(k.points, points, func(int, int) bool { return true }) }
-	if size != len(points) || slices.ContainsFunc(tracks, differs) {
+	differs := func(k *record) bool { return !maps.EqualFunc(k.points, points, func(int, int) bool { return true }) }
+	if size != len(points) || slices.ContainsFunc(records, differs) {
 		return nil
 	}
 	return lines
@@ -303,7 +316,7 @@ func indices[K comparable](keys []K) map[K]int {
 	return index
 }
 
-func (s *survey) fill(r row, channels []channel, parameters []int) error {
+func (s *reader) fill(r row, channels []reading.Channel, parameters []int) error {
 	name, t, point, err := s.locate(r)
 	if err != nil {
 		return err
@@ -315,29 +328,29 @@ func (s *survey) fill(r row, channels []channel, parameters []int) error {
 		return nil
 	}
 	values := k.Frame(frame)[p*len(channels):]
-	for c, channel := range channels {
-		if err := s.record(&values[c], r, channel.source, "at this time and place, so remove one, or tell them apart with columns trajectory and t"); err != nil {
+	for c, chosen := range channels {
+		if err := s.put(&values[c], r, chosen.Source, "at this time and place, so remove one, or tell them apart with columns trajectory and t"); err != nil {
 			return err
 		}
 	}
 	for i, column := range parameters {
-		if err := s.record(&k.Parameters[i], r, column, "for this trajectory, so take it out of data.parameters"); err != nil {
+		if err := s.put(&k.Parameters[i], r, column, "for this trajectory, so take it out of data.parameters"); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// record stores a cell, unless an earlier row has stored another value there.
-func (s *survey) record(dst *float32, r row, column int, conflict string) error {
-	value, err := s.sheet.number(r, column)
+// put stores a cell, unless an earlier row has stored another value there.
+func (s *reader) put(dst *float32, r row, column int, conflict string) error {
+	value, err := s.file.number(r, column)
 	switch earlier := float64(*dst); {
 	case err != nil:
 		return fmt.Errorf("%w, leave the cell empty, or choose other columns with data.fields", err)
 	case math.IsNaN(value):
 		return nil
 	case !math.IsNaN(earlier) && *dst != float32(value):
-		return s.sheet.refuse(r, column, "an earlier line has "+strconv.FormatFloat(earlier, 'g', -1, 32)+" "+conflict)
+		return s.file.refuse(r, column, "an earlier line has "+strconv.FormatFloat(earlier, 'g', -1, 32)+" "+conflict)
 	}
 	*dst = float32(value)
 	return nil

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/fieldcast/fieldcast/datasets"
-	"github.com/fieldcast/fieldcast/datasets/disk"
+	"github.com/fieldcast/fieldcast/datasets/internal/mapped"
+	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
 // Values are read in blocks of about blockValues, or a chunk at a time up to maxBlockValues.
@@ -50,7 +50,7 @@ func newArray(name string, e element, shape []int, columnMajor bool) *Array {
 func (a *Array) Numeric() bool { return a.open != nil }
 
 // Len returns the number of values.
-func (a *Array) Len() int { return datasets.Size(a.Shape) }
+func (a *Array) Len() int { return kernels.Size(a.Shape) }
 
 // Values returns all the values, with the last axis running fastest.
 func (a *Array) Values() ([]float64, error) {
@@ -59,7 +59,7 @@ func (a *Array) Values() ([]float64, error) {
 	}
 	placements := make([]Placement, len(a.Shape))
 	for axis := range placements {
-		stride := datasets.Size(a.Shape[axis+1:])
+		stride := kernels.Size(a.Shape[axis+1:])
 		placements[axis] = func(i int) int { return i * stride }
 	}
 	values := make([]float64, a.Len())
@@ -75,36 +75,12 @@ func (a *Array) Mapped() []float32 {
 		return nil
 	}
 	a.file.lent = true
-	return disk.Floats(a.raw)
+	return mapped.Floats(a.raw)
 }
 
-// A Summary gives the range of an array's values.
-type Summary struct {
-	Min, Max float64 // +Inf and -Inf if all are missing
-	Missing  int
-}
-
-// NoValues is the Summary to start from.
-var NoValues = Summary{Min: math.Inf(1), Max: math.Inf(-1)}
-
-// Add takes in one value.
-func (s *Summary) Add(v float64) {
-	if math.IsNaN(v) {
-		s.Missing++
-	} else {
-		s.Min, s.Max = min(s.Min, v), max(s.Max, v)
-	}
-}
-
-// Summarise reads the whole array.
-func (a *Array) Summarise() (Summary, error) {
-	s := NoValues
-	err := a.scan(func(_, _ []int) bool { return true }, func(values []float64) {
-		for _, v := range values {
-			s.Add(v)
-		}
-	})
-	return s, err
+// Visit passes all values to visit, a block at a time and in no particular order.
+func (a *Array) Visit(visit func(values []float64)) error {
+	return a.scan(func(_, _ []int) bool { return true }, visit)
 }
 
 // scan tiles the stored array with boxes, and visits the values of those that are wanted.
@@ -120,7 +96,7 @@ func (a *Array) scan(wanted func(start, count []int) bool, visit func(values []f
 		return err
 	}
 	box := a.box()
-	buffer := make([]float64, datasets.Size(box))
+	buffer := make([]float64, kernels.Size(box))
 	start, count := make([]int, len(box)), make([]int, len(box))
 	for more := true; more; more = advance(start, box, a.stored) {
 		for axis := range count {
@@ -129,7 +105,7 @@ func (a *Array) scan(wanted func(start, count []int) bool, visit func(values []f
 		if !wanted(start, count) {
 			continue
 		}
-		values := buffer[:datasets.Size(count)]
+		values := buffer[:kernels.Size(count)]
 		if err := read(start, count, values); err != nil {
 			return fmt.Errorf("%s: %w", a.Name, err)
 		}
@@ -147,14 +123,14 @@ func (a *Array) box() []int {
 		box[axis] = max(1, min(n, a.stored[axis]))
 	}
 	for axis := range box {
-		box[axis] = max(1, min(box[axis], maxBlockValues/datasets.Size(box[axis+1:])))
+		box[axis] = max(1, min(box[axis], maxBlockValues/kernels.Size(box[axis+1:])))
 	}
 	values := blockValues
 	if a.columnMajor { // deep enough along the slowest axis to fill cache lines of the destination
 		values = min(16*blockValues, max(values, a.Len()/16))
 	}
 	for axis := range slices.Backward(box) {
-		box[axis] = min(a.stored[axis], box[axis]*max(1, values/datasets.Size(box)))
+		box[axis] = min(a.stored[axis], box[axis]*max(1, values/kernels.Size(box)))
 		if box[axis] < a.stored[axis] {
 			break
 		}

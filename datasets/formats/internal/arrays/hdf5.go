@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fieldcast/fieldcast/datasets/formats/hdf5"
+	"github.com/fieldcast/fieldcast/datasets/formats/internal/hdf5"
 )
 
 // netCDFFill is what NetCDF leaves in unwritten floats when a variable names no fill value.

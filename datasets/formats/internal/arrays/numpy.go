@@ -14,7 +14,7 @@ import (
 	"codeberg.org/sbinet/npyio/npy"
 	"golang.org/x/text/encoding/unicode/utf32"
 
-	"github.com/fieldcast/fieldcast/datasets/formats/hdf5"
+	"github.com/fieldcast/fieldcast/datasets/formats/internal/hdf5"
 )
 
 // NPY is the Format of a file that holds one array, without a name of its own.

@@ -1,4 +1,5 @@
-package disk
+// Package mapped maps files into memory.
+package mapped
 
 import (
 	"fmt"
@@ -8,19 +9,19 @@ import (
 	"github.com/edsrzf/mmap-go"
 )
 
-// Map maps a file read-only. The bytes stay valid until Unmap is called or the process ends.
+// File maps a file read-only. The bytes stay valid until Unmap is called or the process ends.
 // An empty file cannot be mapped.
-func Map(path string) (mmap.MMap, error) {
+func File(path string) (mmap.MMap, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close() //nolint:errcheck // nothing was written
-	mapped, err := mmap.Map(file, mmap.RDONLY, 0)
+	mapping, err := mmap.Map(file, mmap.RDONLY, 0)
 	if err != nil {
 		return nil, fmt.Errorf("map %s: %w", path, err)
 	}
-	return mapped, nil
+	return mapping, nil
 }
 
 // Floats views bytes, aligned to 4, as float32 values in the machine's byte order.

@@ -1,4 +1,4 @@
-package formats
+package reading
 
 import (
 	"fmt"
@@ -8,19 +8,8 @@ import (
 	"strings"
 
 	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
-
-// GridPoints returns an even grid over a domain as [point, axis]. Points lie at the centres of
-// cells between walls, and start at Min on a periodic axis.
-func GridPoints(axes []datasets.Axis, grid []int) []float32 {
-	lines := make([][]float64, len(axes))
-	for i, axis := range axes {
-		lines[i] = gridLine(axis, grid[i])
-	}
-	points := make([]float32, datasets.Size(grid)*len(grid))
-	fillGrid(points, lines)
-	return points
-}
 
 func gridLine(axis datasets.Axis, n int) []float64 {
 	line := make([]float64, n)
@@ -39,11 +28,10 @@ func firstPoint(axis datasets.Axis) float64 {
 }
 
 // fillGrid writes every combination of the lines' coordinates, the last axis running fastest.
-func fillGrid(points []float32, lines [][]float64) {
-	dims := len(lines)
-	for p := range len(points) / dims {
-		for axis, rest := dims-1, p; axis >= 0; axis, rest = axis-1, rest/len(lines[axis]) {
-			points[p*dims+axis] = float32(lines[axis][rest%len(lines[axis])])
+func fillGrid(points []float32, grid []int, lines [][]float64) {
+	for p, index := range kernels.Indices(grid) {
+		for axis, i := range index {
+			points[p*len(grid)+axis] = float32(lines[axis][i])
 		}
 	}
 }
@@ -58,9 +46,9 @@ func cover(axis *datasets.Axis, coordinates []float64, grid bool) {
 	axis.Min, axis.Max = min(axis.Min, low), max(axis.Max, high)
 }
 
-// axes returns the named axes with empty extents. Unless the options say otherwise, those in
+// NewAxes returns the named axes with empty extents. Unless the options say otherwise, those in
 // periodic wrap around.
-func (o Options) axes(letters, periodic string) ([]datasets.Axis, error) {
+func (o Request) NewAxes(letters, periodic string) ([]datasets.Axis, error) {
 	if len(o.Periodic) > 0 {
 		periodic = ""
 	}
@@ -73,13 +61,13 @@ func (o Options) axes(letters, periodic string) ([]datasets.Axis, error) {
 	}
 	axes := make([]datasets.Axis, len(letters))
 	for i, letter := range []byte(letters) {
-		axes[i] = datasets.Axis{Name: axisName(letter), Min: math.Inf(1), Max: math.Inf(-1), Periodic: strings.IndexByte(periodic, letter) >= 0}
+		axes[i] = datasets.Axis{Name: AxisName(letter), Min: math.Inf(1), Max: math.Inf(-1), Periodic: strings.IndexByte(periodic, letter) >= 0}
 	}
 	return axes, nil
 }
 
 // setDomain gives the axes the extents of data.domain, if there are any.
-func (o Options) setDomain(axes []datasets.Axis) error {
+func (o Request) setDomain(axes []datasets.Axis) error {
 	if len(o.Domain) > 0 && len(o.Domain) != len(axes) {
 		return fmt.Errorf("data.domain has %d extents for %d axes: give one for each, such as [0:1, 0:2]", len(o.Domain), len(axes))
 	}
@@ -87,7 +75,7 @@ func (o Options) setDomain(axes []datasets.Axis) error {
 		from, to, _ := strings.Cut(extent, ":")
 		low, errLow := strconv.ParseFloat(strings.TrimSpace(from), 32)
 		high, errHigh := strconv.ParseFloat(strings.TrimSpace(to), 32)
-		if errLow != nil || errHigh != nil || !finite(high-low) || low >= high {
+		if errLow != nil || errHigh != nil || !Finite(high-low) || low >= high {
 			return fmt.Errorf("data.domain has %q: give min:max, such as 0:1", extent)
 		}
 		axes[i].Min, axes[i].Max = low, high
@@ -95,9 +83,9 @@ func (o Options) setDomain(axes []datasets.Axis) error {
 	return nil
 }
 
-// defaultLines returns coordinates for a grid whose file has none: over data.domain, or the domain
+// DefaultLines returns coordinates for a grid whose file has none: over data.domain, or the domain
 // of the model, or else square cells with a longest side of 1.
-func (o Options) defaultLines(axes []datasets.Axis, grid []int) ([][]float64, error) {
+func (o Request) DefaultLines(axes []datasets.Axis, grid []int) ([][]float64, error) {
 	axes = slices.Clone(axes)
 	for i := range axes {
 		axes[i].Min, axes[i].Max = 0, float64(grid[i])/float64(slices.Max(grid))
@@ -115,13 +103,13 @@ func (o Options) defaultLines(axes []datasets.Axis, grid []int) ([][]float64, er
 	return lines, nil
 }
 
-// defaultTimes returns n times for a file that has none, or whose times data.frame_time replaces.
-func (o Options) defaultTimes(n int) []float64 {
+// DefaultTimes returns n times for a file that has none, or whose times data.frame_time replaces.
+func (o Request) DefaultTimes(n int) []float64 {
 	step := 1.0
 	if o.Step > 0 {
 		step = o.Step
 	} else if o.Like != nil {
-		step = o.Like.FrameTime
+		step = o.Like.Clock.Step
 	}
 	times := make([]float64, n)
 	for k := range times {
@@ -130,6 +118,6 @@ func (o Options) defaultTimes(n int) []float64 {
 	return times
 }
 
-func axisName(letter byte) string { return strings.ToLower(string(letter)) }
+func AxisName(letter byte) string { return strings.ToLower(string(letter)) }
 
-func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
+func Finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }

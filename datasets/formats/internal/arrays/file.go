@@ -11,8 +11,8 @@ import (
 
 	"github.com/edsrzf/mmap-go"
 
-	"github.com/fieldcast/fieldcast/datasets/disk"
-	"github.com/fieldcast/fieldcast/datasets/formats/hdf5"
+	"github.com/fieldcast/fieldcast/datasets/formats/internal/hdf5"
+	"github.com/fieldcast/fieldcast/datasets/internal/mapped"
 )
 
 // A file may claim freeBytes of values, or maxExpansion times its own size if that is more.
@@ -96,7 +96,7 @@ func mapFile(path string) (mmap.MMap, error) {
 	case info.Size() == 0:
 		return nil, errors.New("the file is empty: copy or save it again")
 	}
-	return disk.Map(path)
+	return mapped.File(path)
 }
 
 // Formats that are named, with their conversions, but not read.

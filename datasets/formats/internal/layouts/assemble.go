@@ -1,4 +1,6 @@
-package formats
+// Package layouts turns the arrays of a file into trajectories. It finds which are fields,
+// coordinates and parameters, and what each axis stands for.
+package layouts
 
 import (
 	"errors"
@@ -8,38 +10,49 @@ import (
 	"strings"
 
 	"github.com/fieldcast/fieldcast/datasets"
-	"github.com/fieldcast/fieldcast/datasets/formats/arrays"
+	"github.com/fieldcast/fieldcast/datasets/formats/internal/arrays"
+	"github.com/fieldcast/fieldcast/datasets/formats/internal/reading"
+	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
 // A plan is the way from a block's arrays to trajectories.
 type plan struct {
-	*loader
+	*reading.Loader
 	block     *block
 	variables []*variable
 	lead      *variable
 
 	layout   datasets.Layout
-	channels []channel
+	channels []reading.Channel
 	space    string  // the letters of the axes in layout
 	lines    []table // their coordinates, before the selection
 }
 
-// readBlock adds the selected trajectories of a block.
-func (l *loader) readBlock(b *block) error {
-	p := &plan{loader: l, block: b}
+// Read adds the selected trajectories of a file.
+func Read(l *reading.Loader, file *arrays.File) error {
+	for _, b := range findBlocks(file) {
+		if err := readBlock(l, b); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func readBlock(l *reading.Loader, b *block) error {
+	p := &plan{Loader: l, block: b}
 	var err error
-	if p.variables, p.lead, err = b.settle(l.Options); err != nil {
+	if p.variables, p.lead, err = b.settle(l.Request); err != nil {
 		return err
 	}
-	defer l.pass(p.lead.size('N'))
+	defer l.Pass(p.lead.size('N'))
 	if p.count('N') == 0 {
 		return nil
 	}
-	if err := l.checkCount(p.count('N')); err != nil {
+	if err := l.CheckCount(p.count('N')); err != nil {
 		return err
 	}
 	for _, letter := range []byte("TXYZP") {
-		if err := l.checkSelection(letter, p.lead.size(letter), p.lead.has(letter) || letter == 'T'); err != nil {
+		if err := l.CheckSelection(letter, p.lead.size(letter), p.lead.has(letter) || letter == 'T'); err != nil {
 			return err
 		}
 	}
@@ -53,20 +66,21 @@ func (l *loader) readBlock(b *block) error {
 	if err != nil {
 		return err
 	}
-	return l.add(Data{Set: datasets.Set{Layout: p.layout, Trajectories: trajectories}, Format: b.file.Format, Convention: b.layout, Order: p.lead.axes})
+	p.layout.Order = p.lead.axes
+	return l.Add(reading.Part{Set: datasets.Set{Layout: p.layout, Trajectories: trajectories}, Format: b.file.Format, Convention: b.layout})
 }
 
 // count returns how much of an axis is selected.
-func (p *plan) count(letter byte) int { return p.spans[letter].count(p.lead.size(letter)) }
+func (p *plan) count(letter byte) int { return p.Spans[letter].Count(p.lead.size(letter)) }
 
 func (p *plan) planSpace() (err error) {
 	if p.lead.has('P') {
 		if p.space, p.lines, err = p.block.scatteredLines(p.lead); err == nil {
-			p.layout.Axes, err = p.axes(p.space, "")
+			p.layout.Axes, err = p.NewAxes(p.space, "")
 		}
 		return err
 	}
-	for _, letter := range []byte(only(p.lead.axes, "XYZ")) {
+	for _, letter := range []byte(reading.Only(p.lead.axes, "XYZ")) {
 		if p.count(letter) > 1 { // one plane of a volume is a 2D field
 			p.space, p.layout.Grid = p.space+string(letter), append(p.layout.Grid, p.count(letter))
 		}
@@ -74,37 +88,37 @@ func (p *plan) planSpace() (err error) {
 	if p.space == "" {
 		return fmt.Errorf("%s, of shape %v, has one point in the order %s: correct data.axes or data.select", p.lead.name, p.lead.Shape, p.lead.axes)
 	}
-	if p.layout.Axes, err = p.axes(p.space, p.block.periodic); err == nil {
-		p.lines, err = p.block.gridLines(p.space, p.layout.Axes, p.lead, p.Options)
+	if p.layout.Axes, err = p.NewAxes(p.space, p.block.periodic); err == nil {
+		p.lines, err = p.block.gridLines(p.space, p.layout.Axes, p.lead, p.Request)
 	}
 	return err
 }
 
 func (p *plan) planFields() (err error) {
-	var all []channel
+	var all []reading.Channel
 	stated := p.block.file.Groups[""]["channels"].Text
 	for source, v := range p.variables {
-		if len(all)+v.size('C') > maxChannels {
-			return fmt.Errorf("%s has %d channels in the order %s, past the limit of %d in all: correct data.axes or data.fields", v.name, v.size('C'), v.axes, maxChannels)
+		if len(all)+v.size('C') > reading.MaxChannels {
+			return fmt.Errorf("%s has %d channels in the order %s, past the limit of %d in all: correct data.axes or data.fields", v.name, v.size('C'), v.axes, reading.MaxChannels)
 		}
 		group := p.block.shortName(v)
 		for i := range v.size('C') {
-			c := channel{name: group, group: group, path: v.Name, vector: v.vector, source: source, index: i}
+			c := reading.Channel{Name: group, Group: group, Path: v.Name, Vector: v.vector, Source: source, Index: i}
 			if len(p.variables) == 1 && len(stated) == v.size('C') {
-				c = namedChannel(stated[i], source, i)
-				c.path = v.Name
+				c = reading.NamedChannel(stated[i], source, i)
+				c.Path = v.Name
 			} else if v.size('C') > 1 {
-				c.name = fmt.Sprint(group, ".", i)
+				c.Name = fmt.Sprint(group, ".", i)
 			}
 			all = append(all, c)
 		}
 	}
 	unnamed := len(p.variables) == 1 && stated == nil && !p.lead.vector && (len(all) > 1 || p.block.file.Format == arrays.NPY)
-	p.layout.Fields, p.channels, err = chooseFields(all, p.layout.Axes, p.Options, unnamed)
-	if missing, ok := errors.AsType[*missingFieldError](err); ok {
+	p.layout.Fields, p.channels, err = reading.ChooseFields(all, p.layout.Axes, p.Request, unnamed)
+	if missing, ok := errors.AsType[*reading.MissingFieldError](err); ok {
 		for _, v := range p.block.variables {
 			if !slices.Contains(p.variables, v) && !isList(v.Array) {
-				missing.available = append(missing.available, v.name)
+				missing.Available = append(missing.Available, v.name)
 			}
 		}
 	}
@@ -120,17 +134,8 @@ func (b *block) shortName(v *variable) string {
 	return base
 }
 
-// namedChannel returns a channel that has a name of its own. velocity_x belongs to the vector velocity.
-func namedChannel(name string, source, index int) channel {
-	c := channel{name: name, group: name, source: source, index: index}
-	if i := len(name) - 2; i > 0 && name[i] == '_' && strings.ContainsAny(name[i+1:], "xyz") {
-		c.path = name[:i]
-	}
-	return c
-}
-
 func (p *plan) trajectories() ([]datasets.Trajectory, error) {
-	times, err := p.block.times(p.lead, p.Options)
+	times, err := p.block.times(p.lead, p.Request)
 	if err != nil {
 		return nil, err
 	}
@@ -146,13 +151,13 @@ func (p *plan) trajectories() ([]datasets.Trajectory, error) {
 	size := len(values) / len(trajectories)
 	var points []float32
 	for i := range trajectories {
-		n := p.spans['N'].start + i*p.spans['N'].step
-		if i == 0 || slices.ContainsFunc(p.lines, func(t table) bool { return !slices.Equal(t.row(n), t.row(n-p.spans['N'].step)) }) {
+		n := p.Spans['N'].Start + i*p.Spans['N'].Step
+		if i == 0 || slices.ContainsFunc(p.lines, func(t table) bool { return !slices.Equal(t.row(n), t.row(n-p.Spans['N'].Step)) }) {
 			if points, err = p.points(n); err != nil {
 				return nil, err
 			}
 		}
-		t := datasets.Trajectory{Times: unpadded(keep(times.row(n), p.spans['T'])), Points: points, Values: values[i*size : (i+1)*size]}
+		t := datasets.Trajectory{Times: unpadded(reading.Keep(times.row(n), p.Spans['T'])), Points: points, Values: values[i*size : (i+1)*size]}
 		if len(t.Times) == 0 {
 			return nil, fmt.Errorf("data.select.t keeps no frame of trajectory %d: select earlier frames", n)
 		}
@@ -180,9 +185,9 @@ func (p *plan) points(n int) ([]float32, error) {
 		if p.layout.Grid == nil {
 			letter = 'P'
 		}
-		lines[i] = unpadded(keep(p.lines[i].row(n), p.spans[letter]))
+		lines[i] = unpadded(reading.Keep(p.lines[i].row(n), p.Spans[letter]))
 	}
-	return p.place(&p.layout, lines)
+	return p.Place(&p.layout, lines)
 }
 
 // parameters returns the values of each parameter: one, or one for each trajectory.
@@ -191,7 +196,7 @@ func (p *plan) parameters() (columns [][]float64, err error) {
 	for _, s := range p.block.scalars {
 		names = append(names, s.name)
 	}
-	chosen, err := p.chooseParameters(names, func(i int) bool { return p.block.scalars[i].standard })
+	chosen, err := p.ChooseParameters(names, func(i int) bool { return p.block.scalars[i].standard })
 	if err != nil {
 		return nil, err
 	}
@@ -217,15 +222,15 @@ func (p *plan) values() ([]float32, error) {
 	for _, letter := range []byte("PZYXTN") {
 		strides[letter], size = size, size*p.count(letter)
 	}
-	values, err := p.store.take(size)
+	values, err := p.Store.Take(size)
 	if err != nil {
 		return nil, err
 	}
 	for source, v := range p.variables {
 		targets := slices.Repeat([]int{arrays.Skip}, v.size('C'))
 		for target, c := range p.channels {
-			if c.source == source {
-				targets[c.index] = target
+			if c.Source == source {
+				targets[c.Index] = target
 			}
 		}
 		if err := p.scatter(values, v, targets, strides); err != nil {
@@ -250,15 +255,15 @@ func (p *plan) scatter(values []float32, v *variable, targets []int, strides map
 	for row := range len(targets) / width { // a tensor takes a pass for each of its rows
 		placements := make([]arrays.Placement, len(v.axes))
 		for axis, letter := range []byte(v.axes) {
-			kept, stride := p.spans[letter], strides[letter]
+			kept, stride := p.Spans[letter], strides[letter]
 			switch letter {
 			case '1':
-				kept = span{0, 1, 1}
+				kept = reading.Span{Start: 0, Stop: 1, Step: 1}
 			case 'C':
-				kept = span{row, row + 1, 1}
+				kept = reading.Span{Start: row, Stop: row + 1, Step: 1}
 			}
 			placements[axis] = func(i int) int {
-				if position, ok := kept.position(i); ok {
+				if position, ok := kept.Position(i); ok {
 					return position * stride
 				}
 				return arrays.Skip
@@ -295,17 +300,17 @@ func broadcast(values []float32, stride, count, channels int, targets []int) {
 
 // mapped returns the selection where it lies in the file, if the file holds the canonical array.
 func (p *plan) mapped() []float32 {
-	v, kept := p.variables[0], p.spans['N']
-	if len(p.variables) > 1 || v.axes != only(v.axes, "NTXYZC") || len(p.channels) != v.size('C') || kept.step > 1 ||
-		!slices.IsSortedFunc(p.channels, func(a, b channel) int { return a.index - b.index }) {
+	v, kept := p.variables[0], p.Spans['N']
+	if len(p.variables) > 1 || v.axes != reading.Only(v.axes, "NTXYZC") || len(p.channels) != v.size('C') || kept.Step > 1 ||
+		!slices.IsSortedFunc(p.channels, func(a, b reading.Channel) int { return a.Index - b.Index }) {
 		return nil
 	}
-	size := len(p.channels) * p.count('T') * datasets.Size(p.layout.Grid)
+	size := len(p.channels) * p.count('T') * kernels.Size(p.layout.Grid)
 	if size*v.size('N') != v.Len() {
 		return nil
 	}
 	if values := v.Mapped(); values != nil {
-		return values[kept.start*size:][:p.count('N')*size]
+		return values[kept.Start*size:][:p.count('N')*size]
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-package formats
+package reading
 
 import (
 	"os"

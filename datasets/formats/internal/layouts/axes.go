@@ -1,4 +1,4 @@
-package formats
+package layouts
 
 import (
 	"cmp"
@@ -6,30 +6,36 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/fieldcast/fieldcast/datasets/formats/internal/reading"
 )
 
 // maxGuessedChannels is the longest axis that is offered as the channels.
 const maxGuessedChannels = 16
 
-// An AmbiguousError reports an array whose axes the file does not settle.
-type AmbiguousError struct {
-	Array      string
-	Shape      []int
-	Candidates []string // the usual orders that fit, the commonest first
+// An ambiguousError reports an array whose axes the file does not settle.
+type ambiguousError struct {
+	array      string
+	shape      []int
+	candidates []string
 }
 
-func (e *AmbiguousError) Error() string {
+// Candidates returns the usual orders that fit, the commonest first.
+func (e *ambiguousError) Candidates() []string { return e.candidates }
+
+func (e *ambiguousError) Error() string {
 	const legend = "(N trajectory, T time, X Y Z grid, P scattered point, C channel)"
-	if len(e.Candidates) == 0 {
-		return fmt.Sprintf("no usual order of axes fits %s, of shape %v: set data.axes to a letter for each axis %s", e.Array, e.Shape, legend)
+	if len(e.candidates) == 0 {
+		return fmt.Sprintf("no usual order of axes fits %s, of shape %v: set data.axes to a letter for each axis %s", e.array, e.shape, legend)
 	}
 	return fmt.Sprintf("the axes of %s, of shape %v, could be %s %s: choose with data.axes=%s",
-		e.Array, e.Shape, strings.Join(e.Candidates, ", "), legend, e.Candidates[0])
+		e.array, e.shape, strings.Join(e.candidates, ", "), legend, e.candidates[0])
 }
 
-// checkAxes validates data.axes.
-func checkAxes(axes string) error {
-	if len(only(axes, "NTXYZPC")) != len(axes) || strings.ContainsAny(axes, "XYZ") == strings.Contains(axes, "P") {
+// CheckOrder validates data.axes.
+func CheckOrder(axes string) error {
+	if len(reading.Only(axes, "NTXYZPC")) != len(axes) || strings.ContainsAny(axes, "XYZ") == strings.Contains(axes, "P") {
 		return fmt.Errorf("data.axes=%s: name each axis once, from N (trajectory), T (time), X, Y, Z (a grid) "+
 			"or P (scattered points), and C (channel), such as NTXY", axes)
 	}
@@ -48,7 +54,7 @@ func largest(variables []*variable) *variable {
 }
 
 // settle returns the variables to read, each with its axes, and the one that leads the others.
-func (b *block) settle(o Options) (chosen []*variable, lead *variable, err error) {
+func (b *block) settle(o reading.Request) (chosen []*variable, lead *variable, err error) {
 	chosen = b.named(o)
 	if len(chosen) == 0 {
 		chosen = slices.DeleteFunc(slices.Clone(b.variables), func(v *variable) bool { return !v.standard })
@@ -79,9 +85,9 @@ func (b *block) settle(o Options) (chosen []*variable, lead *variable, err error
 }
 
 // named returns the variables that the options' fields refer to.
-func (b *block) named(o Options) (variables []*variable) {
-	for _, term := range o.wanted() {
-		for _, word := range append([]string{term}, components(term)...) {
+func (b *block) named(o reading.Request) (variables []*variable) {
+	for _, term := range o.Wanted() {
+		for _, word := range append([]string{term}, reading.Components(term)...) {
 			v := b.variable(word)
 			if v == nil {
 				v = b.variable(strings.TrimSuffix(strings.TrimRight(word, "0123456789"), "."))
@@ -95,7 +101,7 @@ func (b *block) named(o Options) (variables []*variable) {
 }
 
 // lead picks the variable whose axes the others follow, and settles them.
-func (b *block) lead(chosen []*variable, o Options) (*variable, error) {
+func (b *block) lead(chosen []*variable, o reading.Request) (*variable, error) {
 	if i := slices.IndexFunc(chosen, func(v *variable) bool { return !v.Numeric() }); i >= 0 {
 		return nil, fmt.Errorf("%s holds %s, not real numbers: choose other arrays with data.fields", chosen[i].name, chosen[i].Type)
 	}
@@ -103,28 +109,28 @@ func (b *block) lead(chosen []*variable, o Options) (*variable, error) {
 	if lead == nil {
 		return nil, b.nothingToRead()
 	}
-	if o.Axes != "" {
-		ranked := slices.DeleteFunc(slices.Clone(chosen), func(v *variable) bool { return len(v.Shape) != len(o.Axes) })
+	if o.Order != "" {
+		ranked := slices.DeleteFunc(slices.Clone(chosen), func(v *variable) bool { return len(v.Shape) != len(o.Order) })
 		if len(ranked) == 0 {
-			return nil, fmt.Errorf("data.axes=%s has %d letters, and %s has the shape %v: give a letter for each axis", o.Axes, len(o.Axes), lead.name, lead.Shape)
+			return nil, fmt.Errorf("data.axes=%s has %d letters, and %s has the shape %v: give a letter for each axis", o.Order, len(o.Order), lead.name, lead.Shape)
 		}
 		lead = largest(ranked)
 		known := lead.axes
 		for _, v := range ranked {
 			if v.axes == known && slices.Equal(v.Shape, lead.Shape) {
-				v.axes = o.Axes
+				v.axes = o.Order
 			}
 		}
 	}
-	if known := largest(slices.DeleteFunc(slices.Clone(chosen), func(v *variable) bool { return v.axes == "" })); o.Axes == "" && known != nil {
+	if known := largest(slices.DeleteFunc(slices.Clone(chosen), func(v *variable) bool { return v.axes == "" })); o.Order == "" && known != nil {
 		lead = slices.MaxFunc(append([]*variable{known}, chosen...), func(a, b *variable) int {
-			return cmp.Compare(len(only(a.axes, "NTXYZP")), len(only(b.axes, "NTXYZP")))
+			return cmp.Compare(len(reading.Only(a.axes, "NTXYZP")), len(reading.Only(b.axes, "NTXYZP")))
 		})
 	}
 	if lead.axes == "" {
 		candidates := b.candidates(lead, o.Like)
 		if len(candidates) != 1 || o.Like == nil && b.space() == "" && b.coordinates['P'] == nil {
-			return nil, &AmbiguousError{lead.name, lead.Shape, candidates}
+			return nil, &ambiguousError{lead.name, lead.Shape, candidates}
 		}
 		lead.axes = candidates[0]
 	}
@@ -166,7 +172,7 @@ func deriveAxes(v, lead *variable) string {
 
 // agree reports whether every axis of v, channels aside, is as long as the lead's.
 func agree(v, lead *variable) bool {
-	for _, letter := range []byte(only(v.axes, "NTXYZP")) {
+	for _, letter := range []byte(reading.Only(v.axes, "NTXYZP")) {
 		if !lead.has(letter) || v.size(letter) != lead.size(letter) {
 			return false
 		}
@@ -184,7 +190,7 @@ var (
 )
 
 // candidates returns the usual orders that fit a variable and the block's coordinates.
-func (b *block) candidates(v *variable, like *Likeness) []string {
+func (b *block) candidates(v *variable, like *datasets.Layout) []string {
 	if like == nil {
 		return b.fitting(v, usualOrders, nil)
 	}
@@ -200,7 +206,7 @@ func (b *block) candidates(v *variable, like *Likeness) []string {
 	return b.fitting(v, inputOrders, like)
 }
 
-func (b *block) fitting(v *variable, orders []string, like *Likeness) []string {
+func (b *block) fitting(v *variable, orders []string, like *datasets.Layout) []string {
 	spaces := []string{"XY", "X", "XYZ"}
 	if b.space() != "" || b.coordinates['P'] != nil {
 		spaces = append(spaces, "YX", "ZYX", "P")
@@ -227,8 +233,8 @@ func (b *block) fitting(v *variable, orders []string, like *Likeness) []string {
 }
 
 // fits reports whether v's axes are plausible, and as long as the coordinates.
-func (b *block) fits(v *variable, like *Likeness) bool {
-	space := only(v.axes, "XYZ")
+func (b *block) fits(v *variable, like *datasets.Layout) bool {
+	space := reading.Only(v.axes, "XYZ")
 	switch {
 	case len(v.axes) != len(v.Shape), like == nil && v.size('C') > maxGuessedChannels:
 		return false

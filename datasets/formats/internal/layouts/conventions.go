@@ -1,14 +1,16 @@
-package formats
+package layouts
 
 import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/fieldcast/fieldcast/datasets/formats/internal/reading"
 )
 
-// layouts lists the conventions that are recognised. A recogniser that accepts a block gives its
+// conventions lists the layouts that are recognised. A recogniser that accepts a block gives its
 // fields their axes, and marks what is read by default.
-var layouts = []struct {
+var conventions = []struct {
 	name      string
 	recognise func(*block) bool
 }{
@@ -43,7 +45,7 @@ func (b *block) adoptScalars(test func(name string) bool) {
 // pdeBenchGroup recognises one trajectory of the 2D files: data, and grid/t, grid/x, grid/y.
 func pdeBenchGroup(b *block) bool {
 	x := b.coordinates['X']
-	return x != nil && matches("grid/x", x.Name) && b.adopt("data", "T"+b.space()+"C", false)
+	return x != nil && reading.Matches("grid/x", x.Name) && b.adopt("data", "T"+b.space()+"C", false)
 }
 
 // pdeBenchTensors recognises the files with x-coordinate. Their attributes are the PDE's constants.
@@ -90,7 +92,7 @@ func fno(b *block) bool {
 // namedAxes recognises NetCDF's dimensions and HDF5's labels, and the axes that an .npz states.
 func namedAxes(b *block) bool {
 	lead := largest(b.variables)
-	if stated := b.file.Groups[""]["axes"].Text; lead != nil && len(stated) == 1 && checkAxes(stated[0]) == nil && len(stated[0]) == len(lead.Shape) {
+	if stated := b.file.Groups[""]["axes"].Text; lead != nil && len(stated) == 1 && CheckOrder(stated[0]) == nil && len(stated[0]) == len(lead.Shape) {
 		lead.axes = stated[0]
 		b.adoptScalars(func(name string) bool { return path.Dir(name) == "parameters" })
 		return true
@@ -98,10 +100,10 @@ func namedAxes(b *block) bool {
 	if lead == nil || !strings.ContainsAny(dimensionAxes(lead), "XYZP") {
 		return false
 	}
-	space := only(dimensionAxes(lead), "TXYZP")
+	space := reading.Only(dimensionAxes(lead), "TXYZP")
 	for _, v := range b.variables {
 		v.axes = dimensionAxes(v)
-		v.standard = only(v.axes, "TXYZP") == space
+		v.standard = reading.Only(v.axes, "TXYZP") == space
 	}
 	b.adoptScalars(func(name string) bool {
 		v := b.variable(name)
@@ -114,7 +116,7 @@ func namedAxes(b *block) bool {
 func dimensionAxes(v *variable) string {
 	axes := make([]byte, len(v.Dims))
 	for i, name := range v.Dims {
-		if axes[i] = role(name); axes[i] == 0 && v.Shape[i] == 1 {
+		if axes[i] = reading.Role(name); axes[i] == 0 && v.Shape[i] == 1 {
 			axes[i] = '1'
 		} else if axes[i] == 0 || slices.Contains(axes[:i], axes[i]) {
 			return ""

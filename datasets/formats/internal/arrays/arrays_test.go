@@ -124,7 +124,7 @@ func TestBoxesAreWholeChunks(t *testing.T) {
 // FuzzParse covers the .npy, .npz, MAT and safetensors parsers, which may fail but must not panic.
 func FuzzParse(f *testing.F) {
 	for _, name := range []string{"fortran.npy", "fields.npz", "fno.mat", "fno_zlib.mat"} {
-		data, err := os.ReadFile("../testdata/" + name)
+		data, err := os.ReadFile("../../testdata/" + name)
 		if err != nil {
 			f.Fatal(err)
 		}

@@ -1,4 +1,4 @@
-package formats
+package csv
 
 import (
 	"bufio"
@@ -15,10 +15,13 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/edsrzf/mmap-go"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/fieldcast/fieldcast/datasets/formats/arrays"
+	"github.com/fieldcast/fieldcast/datasets/formats/internal/arrays"
+	"github.com/fieldcast/fieldcast/datasets/formats/internal/reading"
+	"github.com/fieldcast/fieldcast/datasets/internal/mapped"
 )
 
 // Limits on a CSV file: the lines above its header, and the bytes of one row.
@@ -27,10 +30,10 @@ const (
 	maxRowBytes = 1 << 20
 )
 
-// A sheet is a CSV file as people save it: with commas, semicolons or tabs, a title above the
+// A csvFile is a CSV file as people save it: with commas, semicolons or tabs, a title above the
 // header, a row of units below it, comments and empty rows.
-type sheet struct {
-	text      []byte
+type csvFile struct {
+	text      mmap.MMap
 	separator rune
 	skip      int      // lines up to and with the header
 	header    []string // without units
@@ -46,13 +49,27 @@ type row struct {
 
 var units = regexp.MustCompile(`\s*(\(.*\)|\[.*\])$`)
 
-func openSheet(text []byte) (*sheet, error) {
-	s := &sheet{text: text, decimal: map[byte]string{}}
+func open(path string) (*csvFile, error) {
+	text, err := mapped.File(path)
+	if err != nil {
+		return nil, err
+	}
+	s := &csvFile{text: text, decimal: map[byte]string{}}
+	if err := s.findHeader(); err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *csvFile) close() { _ = s.text.Unmap() } // nothing was written
+
+func (s *csvFile) findHeader() error {
 	lines := bufio.NewScanner(s.reader())
 	first := ""
 	for ; s.skip < maxPreamble && lines.Scan(); s.skip++ {
 		if strings.ContainsRune(lines.Text(), 0) {
-			return nil, fmt.Errorf("%w, nor CSV: if it should be, it is damaged or cut short", arrays.ErrUnknownFormat)
+			return fmt.Errorf("%w, nor CSV: if it should be, it is damaged or cut short", arrays.ErrUnknownFormat)
 		}
 		if first == "" {
 			first = lines.Text()
@@ -62,17 +79,17 @@ func openSheet(text []byte) (*sheet, error) {
 			for i, name := range s.header {
 				s.header[i] = units.ReplaceAllString(strings.Trim(name, " \t\"'"), "")
 			}
-			if slices.ContainsFunc(s.header, func(name string) bool { return role(name) == 'X' }) {
+			if slices.ContainsFunc(s.header, func(name string) bool { return reading.Role(name) == 'X' }) {
 				s.skip++
-				return s, nil
+				return nil
 			}
 		}
 	}
-	return nil, fmt.Errorf("%w, nor CSV with a header such as trajectory,t,x,y,u: it has no column x, and starts %.60q", arrays.ErrUnknownFormat, first)
+	return fmt.Errorf("%w, nor CSV with a header such as trajectory,t,x,y,u: it has no column x, and starts %.60q", arrays.ErrUnknownFormat, first)
 }
 
 // reader returns the text as UTF-8 with Unix or Windows line ends.
-func (s *sheet) reader() io.Reader {
+func (s *csvFile) reader() io.Reader {
 	text := io.Reader(bytes.NewReader(s.text))
 	if len(s.text) > 0 && s.text[0] >= utf8.RuneSelf {
 		text = transform.NewReader(text, unicode.BOMOverride(transform.Nop))
@@ -102,18 +119,18 @@ func (r *lineReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (s *sheet) csv(text io.Reader) *csv.Reader {
+func (s *csvFile) csv(text io.Reader) *csv.Reader {
 	r := csv.NewReader(text)
 	r.Comma, r.FieldsPerRecord, r.ReuseRecord, r.TrimLeadingSpace = s.separator, -1, true, s.separator != '\t'
 	return r
 }
 
 // rows visits each row of data, whose cells are trimmed and as many as the header's.
-func (s *sheet) rows(visit func(row) error) error {
+func (s *csvFile) rows(visit func(row) error) error {
 	text := s.reader().(*lineReader)
 	buffered := bufio.NewReader(text)
 	for range s.skip {
-		_, _ = buffered.ReadString('\n') // openSheet has read these lines
+		_, _ = buffered.ReadString('\n') // findHeader has read these lines
 	}
 	r := s.csv(buffered)
 	r.Comment = '#'
@@ -161,7 +178,7 @@ func absent(cell string) bool {
 }
 
 // number reads a cell; an absent value is NaN. Between semicolons the decimal mark may be a comma.
-func (s *sheet) number(r row, column int) (float64, error) {
+func (s *csvFile) number(r row, column int) (float64, error) {
 	cell := strings.Replace(r.cells[column], "−", "-", 1)
 	if absent(cell) {
 		return math.NaN(), nil
@@ -180,14 +197,14 @@ func (s *sheet) number(r row, column int) (float64, error) {
 		cell = strings.Replace(cell, ",", ".", 1)
 	}
 	value, err := strconv.ParseFloat(cell, 64)
-	if err != nil || !finite(float64(float32(value))) {
+	if err != nil || !reading.Finite(float64(float32(value))) {
 		return 0, s.refuse(r, column, "write a finite number such as -1.5 or 2e-3")
 	}
 	return value, nil
 }
 
 // coordinate reads a cell that must hold a number. A time may be a date, which becomes seconds since 1970.
-func (s *sheet) coordinate(r row, column int, isTime bool) (float64, error) {
+func (s *csvFile) coordinate(r row, column int, isTime bool) (float64, error) {
 	if cell := r.cells[column]; isTime && len(cell) >= len(time.DateOnly) && cell[4] == '-' && cell[7] == '-' {
 		for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
 			if t, err := time.Parse(layout, strings.Replace(cell, " ", "T", 1)); err == nil {
@@ -205,6 +222,25 @@ func (s *sheet) coordinate(r row, column int, isTime bool) (float64, error) {
 	return value, err
 }
 
-func (s *sheet) refuse(r row, column int, remedy string) error {
+func (s *csvFile) refuse(r row, column int, remedy string) error {
 	return fmt.Errorf("line %d, column %s, has %.40q: %s", r.line, s.header[column], r.cells[column], remedy)
+}
+
+// Visit passes each row of a file to visit, with NaN for the cells that hold no number.
+func Visit(path string, visit func(header []string, values []float64)) error {
+	file, err := open(path)
+	if err != nil {
+		return err
+	}
+	defer file.close()
+	values := make([]float64, len(file.header))
+	return file.rows(func(r row) error {
+		for i := range values {
+			if values[i], err = file.number(r, i); err != nil {
+				values[i] = math.NaN()
+			}
+		}
+		visit(file.header, values)
+		return nil
+	})
 }

@@ -1,13 +1,14 @@
-package formats
+package reading
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
 
-// roles lists what people call the coordinate, the dimension or the column of each axis.
-var roles = map[byte][]string{
+// Roles lists what people call the coordinate, the dimension or the column of each axis.
+var Roles = map[byte][]string{
 	'N': {"trajectory", "trajectories", "trajectory_id", "traj", "sample", "samples", "run", "run_id", "case",
 		"simulation", "sim", "episode", "member", "ensemble", "realization", "realisation", "batch"},
 	'T': {"t", "time", "times", "t-coordinate", "tspan", "valid_time", "timestamp", "datetime", "date", "frame"},
@@ -18,13 +19,10 @@ var roles = map[byte][]string{
 	'C': {"channel", "component", "variable", "field"},
 }
 
-// pointArrays lists the names of an array of [point, axis].
-var pointArrays = []string{"points", "coords", "coordinates", "pos", "positions"}
-
-// role returns the axis that a name stands for, or 0.
-func role(name string) byte {
+// Role returns the axis that a name stands for, or 0.
+func Role(name string) byte {
 	name = strings.ToLower(path.Base(name))
-	for letter, names := range roles {
+	for letter, names := range Roles {
 		if slices.Contains(names, name) {
 			return letter
 		}
@@ -32,14 +30,14 @@ func role(name string) byte {
 	return 0
 }
 
-// matches reports whether a user's word names an array: by its path or by the end of it.
-func matches(word, name string) bool {
+// Matches reports whether a user's word names an array: by its path or by the end of it.
+func Matches(word, name string) bool {
 	word, name = strings.ToLower(strings.TrimPrefix(word, "/")), strings.ToLower(name)
 	return word != "" && (word == name || strings.HasSuffix(name, "/"+word))
 }
 
-// only returns the letters of axes that are among those given, in the order of the latter.
-func only(axes, letters string) string {
+// Only returns the letters of axes that are among those given, in the order of the latter.
+func Only(axes, letters string) string {
 	return strings.Map(func(r rune) rune {
 		if strings.ContainsRune(axes, r) {
 			return r
@@ -48,5 +46,11 @@ func only(axes, letters string) string {
 	}, letters)
 }
 
-// without returns axes less one letter.
-func without(axes, letter string) string { return strings.ReplaceAll(axes, letter, "") }
+var digits = regexp.MustCompile(`[0-9]+`)
+
+// NaturalOrder sorts run2 before run10.
+func NaturalOrder(a, b string) int { return strings.Compare(padNumbers(a), padNumbers(b)) }
+
+func padNumbers(name string) string {
+	return digits.ReplaceAllStringFunc(name, func(n string) string { return strings.Repeat("0", max(0, 20-len(n))) + n })
+}

@@ -1,13 +1,13 @@
-package formats
+package layouts
 
 import (
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/fieldcast/fieldcast/datasets/formats/arrays"
+	"github.com/fieldcast/fieldcast/datasets/formats/internal/arrays"
+	"github.com/fieldcast/fieldcast/datasets/formats/internal/reading"
 )
 
 // A block is the arrays that hold some trajectories together: a whole file, or one of its groups.
@@ -43,7 +43,7 @@ func findBlocks(file *arrays.File) []*block {
 	groups := map[string][]*arrays.Array{}
 	var shared []*arrays.Array
 	for _, a := range file.Arrays {
-		if group, _, ok := strings.Cut(a.Name, "/"); ok && strings.TrimRight(group, "0123456789") != group {
+		if group, _, ok := NumberedGroup(a.Name); ok {
 			groups[group] = append(groups[group], a)
 		} else {
 			shared = append(shared, a)
@@ -53,17 +53,23 @@ func findBlocks(file *arrays.File) []*block {
 		return []*block{newBlock(file, "", file.Arrays)}
 	}
 	var blocks []*block
-	for _, group := range slices.SortedFunc(maps.Keys(groups), naturalOrder) {
+	for _, group := range slices.SortedFunc(maps.Keys(groups), reading.NaturalOrder) {
 		blocks = append(blocks, newBlock(file, group, slices.Concat(shared, groups[group])))
 	}
 	return blocks
+}
+
+// NumberedGroup splits a path such as run3/grid/x after its first group, if that ends in a number.
+func NumberedGroup(name string) (group, rest string, ok bool) {
+	group, rest, ok = strings.Cut(name, "/")
+	return group, rest, ok && strings.TrimRight(group, "0123456789") != group
 }
 
 func newBlock(file *arrays.File, group string, members []*arrays.Array) *block {
 	b := &block{file: file, coordinates: map[byte]*arrays.Array{}}
 	for _, a := range members {
 		name := strings.TrimPrefix(a.Name, group+"/")
-		switch letter := role(name); {
+		switch letter := reading.Role(name); {
 		case !a.Numeric():
 		case strings.IndexByte("TXYZ", letter) >= 0 && b.isCoordinate(a):
 			b.coordinates[letter] = a
@@ -82,7 +88,7 @@ func newBlock(file *arrays.File, group string, members []*arrays.Array) *block {
 			b.scalars = append(b.scalars, scalar{name: name, values: func() ([]float64, error) { return numbers, nil }})
 		}
 	}
-	for _, layout := range layouts {
+	for _, layout := range conventions {
 		if layout.recognise(b) {
 			b.layout = layout.name
 			break
@@ -108,7 +114,7 @@ func isList(a *arrays.Array) bool { return len(a.Shape) == 0 || slices.Max(a.Sha
 func (b *block) variable(word string) *variable {
 	for _, equal := range []func(*variable) bool{
 		func(v *variable) bool { return v.name == word },
-		func(v *variable) bool { return matches(word, v.Name) },
+		func(v *variable) bool { return reading.Matches(word, v.Name) },
 	} {
 		if i := slices.IndexFunc(b.variables, equal); i >= 0 {
 			return b.variables[i]
@@ -118,7 +124,9 @@ func (b *block) variable(word string) *variable {
 }
 
 // space returns the letters of the spatial coordinates that the block has.
-func (b *block) space() string { return only(string(slices.Collect(maps.Keys(b.coordinates))), "XYZ") }
+func (b *block) space() string {
+	return reading.Only(string(slices.Collect(maps.Keys(b.coordinates))), "XYZ")
+}
 
 // size returns the length of the axis with that letter, or 1 if there is none.
 func (v *variable) size(letter byte) int {
@@ -133,19 +141,10 @@ func (v *variable) size(letter byte) int {
 
 // grid returns the lengths of the axes X, Y and Z that v has.
 func (v *variable) grid() (sizes []int) {
-	for _, letter := range []byte(only(v.axes, "XYZ")) {
+	for _, letter := range []byte(reading.Only(v.axes, "XYZ")) {
 		sizes = append(sizes, v.size(letter))
 	}
 	return sizes
 }
 
 func (v *variable) has(letter byte) bool { return strings.IndexByte(v.axes, letter) >= 0 }
-
-var digits = regexp.MustCompile(`[0-9]+`)
-
-// naturalOrder sorts run2 before run10.
-func naturalOrder(a, b string) int { return strings.Compare(padNumbers(a), padNumbers(b)) }
-
-func padNumbers(name string) string {
-	return digits.ReplaceAllStringFunc(name, func(n string) string { return strings.Repeat("0", max(0, 20-len(n))) + n })
-}

@@ -1,13 +1,16 @@
-package formats
+package layouts
 
 import (
 	"errors"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/fieldcast/fieldcast/datasets"
-	"github.com/fieldcast/fieldcast/datasets/formats/arrays"
+	"github.com/fieldcast/fieldcast/datasets/formats/internal/arrays"
+	"github.com/fieldcast/fieldcast/datasets/formats/internal/reading"
+	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
 // A table holds a list for each trajectory, or one list for them all.
@@ -52,9 +55,9 @@ func (b *block) coordinate(letter, along byte, lead *variable) (table, error) {
 	return slices.Collect(slices.Chunk(values, n)), nil
 }
 
-func (b *block) times(lead *variable, o Options) (table, error) {
+func (b *block) times(lead *variable, o reading.Request) (table, error) {
 	if a := b.coordinates['T']; a == nil || o.Step > 0 || !lead.has('T') && a.Len() != 1 {
-		return table{o.defaultTimes(lead.size('T'))}, nil
+		return table{o.DefaultTimes(lead.size('T'))}, nil
 	}
 	times, err := b.coordinate('T', 'T', lead)
 	for _, row := range times {
@@ -66,12 +69,12 @@ func (b *block) times(lead *variable, o Options) (table, error) {
 }
 
 // gridLines returns the coordinates along each of the grid's axes.
-func (b *block) gridLines(letters string, axes []datasets.Axis, lead *variable, o Options) ([]table, error) {
+func (b *block) gridLines(letters string, axes []datasets.Axis, lead *variable, o reading.Request) ([]table, error) {
 	grid := make([]int, len(letters))
 	for i := range grid {
 		grid[i] = lead.size(letters[i])
 	}
-	defaults, err := o.defaultLines(axes, grid)
+	defaults, err := o.DefaultLines(axes, grid)
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +111,7 @@ func (b *block) scatteredLines(lead *variable) (letters string, lines []table, e
 		}
 		return letters, lines, err
 	}
-	dims := points.Len() / max(1, datasets.Size(points.Shape[:max(0, len(points.Shape)-1)]))
+	dims := points.Len() / max(1, kernels.Size(points.Shape[:max(0, len(points.Shape)-1)]))
 	if dims < 1 || dims > 3 || !slices.Equal(points.Shape, []int{n, dims}) && !slices.Equal(points.Shape, []int{lead.size('N'), n, dims}) {
 		return "", nil, fmt.Errorf("%s has the shape %v: save it as [%d, axis] or [trajectory, %[3]d, axis], with 1 to 3 axes", points.Name, points.Shape, n)
 	}
@@ -116,7 +119,7 @@ func (b *block) scatteredLines(lead *variable) (letters string, lines []table, e
 	lines = make([]table, dims)
 	for trajectory := range slices.Chunk(values, n*dims) {
 		for axis := range lines {
-			lines[axis] = append(lines[axis], keep(trajectory, span{axis, len(trajectory), dims}))
+			lines[axis] = append(lines[axis], reading.Keep(trajectory, reading.Span{Start: axis, Stop: len(trajectory), Step: dims}))
 		}
 	}
 	return "XYZ"[:dims], lines, err
@@ -124,7 +127,7 @@ func (b *block) scatteredLines(lead *variable) (letters string, lines []table, e
 
 func increasing(values []float64) bool {
 	for i, v := range values {
-		if !finite(v) || i > 0 && v <= values[i-1] {
+		if !reading.Finite(v) || i > 0 && v <= values[i-1] {
 			return false
 		}
 	}
@@ -138,3 +141,9 @@ func unpadded(values []float64) []float64 {
 	}
 	return values
 }
+
+// pointArrays lists the names of an array of [point, axis].
+var pointArrays = []string{"points", "coords", "coordinates", "pos", "positions"}
+
+// without returns axes less one letter.
+func without(axes, letter string) string { return strings.ReplaceAll(axes, letter, "") }

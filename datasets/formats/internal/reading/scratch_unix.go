@@ -1,6 +1,6 @@
 //go:build !windows
 
-package formats
+package reading
 
 import "os"
 

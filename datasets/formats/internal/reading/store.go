@@ -1,4 +1,4 @@
-package formats
+package reading
 
 import (
 	"crypto/rand"
@@ -10,46 +10,49 @@ import (
 	"github.com/edsrzf/mmap-go"
 
 	"github.com/fieldcast/fieldcast/datasets/disk"
+	"github.com/fieldcast/fieldcast/datasets/internal/mapped"
 )
 
-// heapValues is how many values a load keeps on the heap, and the least that it maps at a time.
-const heapValues = 64 << 20
+// HeapValues is how many values a load keeps on the heap, and the least that it maps at a time.
+const HeapValues = 64 << 20
 
-// A store hands out room for values: on the heap at first, and then in mapped scratch files, which
+// A Store hands out room for values: on the heap at first, and then in mapped scratch files, which
 // the system pages out as it needs and deletes when the process ends.
-type store struct {
-	heap     int // values that may still go on the heap
+type Store struct {
+	Heap     int // values that may still go on the heap
 	free     []float32
 	mappings []mmap.MMap
 }
 
-func (s *store) take(n int) ([]float32, error) {
-	if n <= s.heap {
-		s.heap -= n
+// Take returns room for n values, which are 0.
+func (s *Store) Take(n int) ([]float32, error) {
+	if n <= s.Heap {
+		s.Heap -= n
 		return make([]float32, n), nil
 	}
 	if n > len(s.free) {
-		size := 4 * max(n, heapValues)
-		mapped, err := mapScratch(size)
+		size := 4 * max(n, HeapValues)
+		mapping, err := mapScratch(size)
 		if err != nil {
 			return nil, fmt.Errorf("no room for %.3g GB of values (%w): read less with data.select, or set FIELDCAST_CACHE to a folder on a larger disk", float64(size)/1e9, err)
 		}
-		s.free, s.mappings = disk.Floats(mapped), append(s.mappings, mapped)
+		s.free, s.mappings = mapped.Floats(mapping), append(s.mappings, mapping)
 	}
 	values := s.free[:n:n]
 	s.free = s.free[n:]
 	return values, nil
 }
 
-func (s *store) close() (err error) {
-	for _, mapped := range s.mappings {
-		err = errors.Join(err, mapped.Unmap())
+// Close frees the scratch files.
+func (s *Store) Close() (err error) {
+	for _, mapping := range s.mappings {
+		err = errors.Join(err, mapping.Unmap())
 	}
-	*s = store{}
+	*s = Store{}
 	return err
 }
 
-func mapScratch(size int) (mapped mmap.MMap, err error) {
+func mapScratch(size int) (mapping mmap.MMap, err error) {
 	dir, err := disk.CacheDir()
 	if err != nil {
 		return nil, err
