@@ -14,6 +14,9 @@ type Layout struct {
 	Fields     []Field  `json:"fields"`
 	Parameters []string `json:"parameters"` // names of the scalars that each trajectory carries
 
+	// Symmetries generate the motions that take solutions to solutions, where those are known.
+	Symmetries []Symmetry `json:"symmetries,omitempty"`
+
 	// Lines are the grid's coordinates as the file has them, [axis][index]: rising or falling, even or
 	// not, and not counted from an origin. They are nil unless a file's trajectories share one grid.
 	Lines [][]float64 `json:"lines,omitempty"`
