@@ -5,6 +5,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
 // A Symmetry is a motion that takes solutions of a PDE to solutions. About the centre of the domain it
@@ -110,7 +112,7 @@ func (s Symmetry) MoveGrid(l Layout, t Trajectory) Trajectory {
 	s.MovePoints(l, corner)
 	spacing := func(axis int) float64 { // negative where the coordinates fall
 		n := l.Grid[axis]
-		return float64(t.Points[(n-1)*Size(l.Grid[axis+1:])*dims+axis]-t.Points[axis]) / float64(max(1, n-1))
+		return float64(t.Points[(n-1)*kernels.Size(l.Grid[axis+1:])*dims+axis]-t.Points[axis]) / float64(max(1, n-1))
 	}
 	sources := []int{0} // for each cell, the one that moves there
 	for i, n := range l.Grid {
@@ -122,7 +124,7 @@ func (s Symmetry) MoveGrid(l Layout, t Trajectory) Trajectory {
 		if l.Axes[i].Periodic && n > 1 {
 			start = int(math.Round(float64(corner[i]-t.Points[i]) / spacing(i)))
 		}
-		longer, stride := make([]int, 0, len(sources)*n), Size(l.Grid[from+1:])
+		longer, stride := make([]int, 0, len(sources)*n), kernels.Size(l.Grid[from+1:])
 		for _, source := range sources {
 			for index := range n {
 				longer = append(longer, source+(step*(index-start)%n+n)%n*stride)

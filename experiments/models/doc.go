@@ -1,6 +1,6 @@
-// Package models puts layers together into forecasters.
+// Package models defines what a forecaster is, and keeps the list of those that a config can name.
 //
-// Every forecaster is a [Model], built for a [Task] from its section of [Settings]. To add one, write
-// it in a file of its own, and give it a line in the table of kinds and a field in Settings: training,
-// checkpoints, scoring and the command line then work with it as they do with the others.
+// A [Model] is built for a [Task] by a [Kind]. To add one, [Register] a [Definition]: training,
+// checkpoints, sweeps, scoring and the command line then work with it as they do with the others.
+// The built-in families are in the packages below this one, and importing package builtin registers them all.
 package models

@@ -1,6 +1,8 @@
 package models
 
 import (
+	"errors"
+
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/graphs"
 )
@@ -42,4 +44,20 @@ type Forecast struct {
 type Pose struct {
 	Position []float32 // [axis]
 	Heading  []float32 // a unit vector; nil where the group has no rotations
+}
+
+// Trace returns the plan of a one-worker model's last training step and the data that it ran on, so that
+// another framework can repeat the step. The model must have the method Trace() (*graphs.Plan, []*graphs.Tensor).
+func Trace(model Model) (*graphs.Plan, []*graphs.Tensor, error) {
+	if c, ok := model.(*checked); ok {
+		model = c.Model
+	}
+	if traced, ok := model.(interface {
+		Trace() (*graphs.Plan, []*graphs.Tensor)
+	}); ok {
+		if plan, batch := traced.Trace(); plan != nil {
+			return plan, batch, nil
+		}
+	}
+	return nil, nil, errors.New("the model has taken no step that can be traced")
 }

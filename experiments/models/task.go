@@ -33,3 +33,10 @@ func (s *Scale) Normalise(value float32, channel int) float32 {
 func (s *Scale) Restore(value float32, channel int) float32 {
 	return value*s.Spread[channel] + s.Mean[channel]
 }
+
+// NormaliseParameters sets dst to a trajectory's parameters, brought to unit size.
+func (s *Scale) NormaliseParameters(dst, parameters []float32) {
+	for i, v := range parameters {
+		dst[i] = (v - s.ParameterMean[i]) / s.ParameterSpread[i]
+	}
+}

@@ -8,21 +8,24 @@ import (
 	"testing"
 
 	"github.com/fieldcast/fieldcast/datasets"
-	"github.com/fieldcast/fieldcast/datasets/formats"
 	"github.com/fieldcast/fieldcast/experiments/config"
 	"github.com/fieldcast/fieldcast/experiments/models"
+	"github.com/fieldcast/fieldcast/experiments/models/dino"
+	"github.com/fieldcast/fieldcast/experiments/models/enf"
+	"github.com/fieldcast/fieldcast/experiments/models/enfplus"
+	"github.com/fieldcast/fieldcast/experiments/models/grid"
 	"github.com/fieldcast/fieldcast/graphs"
-	"github.com/fieldcast/fieldcast/layers"
+	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
 // noise is a source that costs nothing at any size: every trajectory is the same white noise.
 func noise(_ context.Context, data config.Data) (datasets.Set, error) {
 	set := datasets.Set{Layout: data.Layout()}
-	t := datasets.Trajectory{Points: formats.GridPoints(set.Axes, set.Grid)}
-	for k := range data.SupervisedFrames(data.Frames) {
+	t := datasets.Trajectory{Points: set.GridPoints()}
+	for k := range data.Supervised {
 		t.Times = append(t.Times, float64(k))
 	}
-	t.Values = make([]float32, len(t.Times)*graphs.Size(set.Grid)*set.Channels())
+	t.Values = make([]float32, len(t.Times)*kernels.Size(set.Grid)*set.Channels())
 	graphs.Normal(1)(graphs.Random(0, "noise", 0), t.Values)
 	for range data.Train {
 		set.Trajectories = append(set.Trajectories, t)
@@ -111,35 +114,30 @@ func BenchmarkQueries(b *testing.B) {
 
 // multiplyAdds counts the matrix products of a step's forward pass, with linear maps folded.
 func (t trainee) multiplyAdds() int {
-	s, frames, grid := t.config.Settings, t.task.Frames, t.task.Layout.Grid
-	calls := func(i models.Integration) int { return i.Substeps * layers.IntegratorNamed(i.Integrator).Order }
+	frames, cells := t.task.Frames, t.task.Layout.Grid
 	const lift, blades, pairWaves = 5, 4, 64
-	switch t.name {
-	case "enf":
-		c := s.ENF
+	switch c := t.config.Settings[t.name].(type) {
+	case *enf.Settings:
 		rows := c.Heads * (1 + c.Terms)
 		field := frames * c.Latents * c.Hidden * (c.Points*(lift+2*rows) + 2*rows*c.Width)
-		ode := (frames - 1) * calls(c.Integration) * c.ODELayers * c.Latents * (c.Latents + 5) * c.ODEHidden * c.ODEHidden
+		ode := (frames - 1) * c.Evaluations() * c.ODELayers * c.Latents * (c.Latents + 5) * c.ODEHidden * c.ODEHidden
 		return c.Batch*(field+ode) + 2*c.Heads*c.Width*c.Hidden*c.Hidden
-	case "enf-plus":
-		c := s.Plus
+	case *enfplus.Settings:
 		unknowns, rank := c.Latents*c.Width, min(c.Latents*c.Width, c.Many)
 		basis := (c.Many + c.Points) * c.Latents * c.Hidden * (lift + c.Width)
 		factor := (rank*unknowns*c.Many/2 + rank*rank*rank/6) / 3 // it has no backward pass, which costs twice the forward one
 		kernels := (c.ODELayers + c.PriorLayers) * c.Latents * c.Latents * pairWaves * c.ODEHidden
-		mixers := (c.Rollout*calls(c.Integration)*c.ODELayers + c.PriorLayers) * c.Latents * c.ODEHidden * (3*c.ODEHidden + c.Latents)
+		mixers := (c.Rollout*c.Evaluations()*c.ODELayers + c.PriorLayers) * c.Latents * c.ODEHidden * (3*c.ODEHidden + c.Latents)
 		return basis + factor + kernels + c.Batch*(mixers+7*unknowns*c.Many+4*rank*rank+(c.Rollout+1)*unknowns*c.Points)
-	case "dino":
-		c := s.DINo
-		ode := (frames - 1) * calls(c.Integration) * c.ODEHidden * (2*c.Code + (c.ODELayers-1)*c.ODEHidden)
+	case *dino.Settings:
+		ode := (frames - 1) * c.Evaluations() * c.ODEHidden * (2*c.Code + (c.ODELayers-1)*c.ODEHidden)
 		return c.Batch*(ode+frames*c.Points*c.Code) + c.Points*(c.Depth+1)*c.Width*(c.Width+c.Code)
-	case "cresnet":
-		c := s.CResNet
-		return c.Batch * graphs.Size(grid) * len(c.Dilations) * 2 * 9 * blades * c.Width * blades * c.Width
-	default:
-		c := s.CFNO
-		numbers, kept, padded := blades*c.Width, 2*c.Modes, func(cells int) int { return cells + int(c.Padding*float64(cells)+0.5) }
-		x, y := padded(grid[0]), padded(grid[1])
+	case *grid.ResNet:
+		return c.Batch * kernels.Size(cells) * len(c.Dilations) * 2 * 9 * blades * c.Width * blades * c.Width
+	case *grid.FNO:
+		numbers, kept, padded := blades*c.Width, 2*c.Modes, func(n int) int { return n + int(c.Padding*float64(n)+0.5) }
+		x, y := padded(cells[0]), padded(cells[1])
 		return c.Batch * c.Blocks * numbers * (2*x*y*numbers + 2*kept*y*(x+kept) + kept*kept*numbers)
 	}
+	return 0
 }

@@ -53,7 +53,7 @@ type trainee struct {
 type source func(ctx context.Context, data config.Data) (datasets.Set, error)
 
 func solved(ctx context.Context, data config.Data) (datasets.Set, error) {
-	return solvers.Request{Settings: data.Settings, Split: solvers.Train, Count: data.Train, Frames: data.SupervisedFrames(data.Frames)}.Load(ctx)
+	return solvers.Request{Settings: data.Settings, Split: solvers.Train, Count: data.Train, Frames: data.Supervised}.Load(ctx)
 }
 
 func (w workload) build(ctx context.Context, load source, workers int, overrides ...string) (t trainee, err error) {
@@ -68,7 +68,7 @@ func (w workload) build(ctx context.Context, load source, workers int, overrides
 	}
 	t.set, t.task = &set, models.NewTask(&set, len(set.Trajectories[0].Times), t.config.Data.History)
 	t.task.Workers = workers
-	t.Model, err = kind.New(t.config.Settings, t.task)
+	t.Model, err = kind.New(t.config.Settings[w.model], t.task)
 	return t, err
 }
 
@@ -84,10 +84,10 @@ func (t trainee) stepper() func() error {
 
 // A record is what a peer needs to know of a step, besides its arrays.
 type record struct {
-	Model    string          `json:"model"`
-	Settings models.Settings `json:"settings"`
-	Anneal   float64         `json:"anneal"` // the step's share of each learning rate
-	Losses   [2]float64      `json:"losses"` // on the same batch, before and after the update
+	Model    string     `json:"model"`
+	Settings any        `json:"settings"`
+	Anneal   float64    `json:"anneal"` // the step's share of each learning rate
+	Losses   [2]float64 `json:"losses"` // on the same batch, before and after the update
 }
 
 var optimiserState = regexp.MustCompile(`/(first|second|counts?)(/|$)`)
@@ -136,7 +136,7 @@ func (t trainee) export(path string) error {
 		add("gradients/"+w.Name, w.Shape, plan.Grad(w))
 	}
 	after, err := t.Train(t.set, step)
-	text, unwritable := json.Marshal(record{t.name, t.config.Settings, graphs.Cosine(step, t.Steps()), [2]float64{before, after}})
+	text, unwritable := json.Marshal(record{t.name, t.config.Settings[t.name], graphs.Cosine(step, t.Steps()), [2]float64{before, after}})
 	if err := errors.Join(append(errs, err, unwritable)...); err != nil {
 		return fmt.Errorf("exporting %s: %w", t.name, err)
 	}

@@ -65,7 +65,7 @@ def measure(step, seconds):
 def main(path, peer, seconds):
     record, weights, batch, gradients = load(path)
     xp = importlib.import_module("on_torch" if peer in ("eager", "compile") else "on_jax")
-    loss, settings = LOSSES[record["model"]], record["settings"][record["model"]]
+    loss, settings = LOSSES[record["model"]], record["settings"]
     if "latents" in batch:
         weights["latents"] = batch.pop("latents")
     rules = {name: rule(settings, record["anneal"], name, w.ndim) for name, w in weights.items()}

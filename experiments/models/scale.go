@@ -1,0 +1,88 @@
+package models
+
+import (
+	"math"
+	"slices"
+
+	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/fieldcast/fieldcast/experiments/models/internal/batching"
+)
+
+// NewTask describes a training set, of which the first frames of each trajectory are supervised.
+// The caller sets the task's Seed and Workers.
+func NewTask(train *datasets.Set, frames, history int) Task {
+	values, parameters := make([]moments, train.Channels()), make([]moments, len(train.Parameters))
+	var gaps []float64
+	for _, t := range train.Trajectories {
+		t = t.Window(0, min(frames, len(t.Times)))
+		for c := range values {
+			values[c].add(t.Values[c:], len(values))
+		}
+		for p := range parameters {
+			parameters[p].add(t.Parameters[p:], len(parameters))
+		}
+		for k := 1; k < len(t.Times); k++ {
+			gaps = append(gaps, t.Times[k]-t.Times[k-1])
+		}
+	}
+	task := Task{Layout: train.Layout, Trajectories: len(train.Trajectories), Frames: frames, History: history, FrameTime: 1}
+	if slices.Sort(gaps); len(gaps) > 0 {
+		task.FrameTime = gaps[len(gaps)/2]
+	}
+	scale := &task.Scale
+	for _, field := range train.Fields {
+		width := train.Width(field)
+		centre, variance := values[0].mean, values[0].variance()
+		if field.Vector {
+			centre, variance = 0, 0
+			for _, m := range values[:width] {
+				variance += (m.variance() + m.mean*m.mean) / float64(width)
+			}
+		}
+		for range width {
+			scale.Mean, scale.Spread = append(scale.Mean, float32(centre)), append(scale.Spread, spread(variance))
+		}
+		values = values[width:]
+	}
+	for _, m := range parameters {
+		scale.ParameterMean = append(scale.ParameterMean, float32(m.mean))
+		scale.ParameterSpread = append(scale.ParameterSpread, spread(m.variance()))
+	}
+	return task
+}
+
+// spread returns a standard deviation that is safe to divide by: 1 for a constant.
+func spread(variance float64) float32 {
+	if s := float32(math.Sqrt(variance)); s > 0 {
+		return s
+	}
+	return 1
+}
+
+// moments accumulates a mean and a variance, and stays accurate where the mean dwarfs the spread.
+type moments struct{ count, mean, squares float64 }
+
+// add takes in every stride-th value that is not missing.
+func (m *moments) add(values []float32, stride int) {
+	var count, sum, squares float64
+	for i := 0; i < len(values); i += stride {
+		if !batching.Missing(values[i]) {
+			count, sum = count+1, sum+float64(values[i])
+		}
+	}
+	if count == 0 {
+		return
+	}
+	centre := sum / count
+	for i := 0; i < len(values); i += stride {
+		if d := float64(values[i]) - centre; !batching.Missing(values[i]) {
+			squares += d * d
+		}
+	}
+	share, shift := count/(m.count+count), centre-m.mean
+	m.squares += squares + shift*shift*m.count*share
+	m.mean += shift * share
+	m.count += count
+}
+
+func (m *moments) variance() float64 { return m.squares / max(m.count, 1) }
