@@ -56,8 +56,12 @@ func (s Symmetry) Check(l Layout) error {
 		}
 	}
 	for _, name := range s.Negate {
-		if !slices.ContainsFunc(l.Fields, func(f Field) bool { return f.Name == name }) {
+		i := slices.IndexFunc(l.Fields, func(f Field) bool { return f.Name == name })
+		if i < 0 {
 			return fmt.Errorf("the symmetry %+v negates %q, which is not a field", s, name)
+		}
+		if first := (Layout{Axes: l.Axes, Fields: l.Fields[:i]}).Channels(); l.Offsets != nil && l.Offsets[first] != 0 {
+			return fmt.Errorf("the symmetry %+v negates %q, which lies far from 0", s, name)
 		}
 	}
 	return nil

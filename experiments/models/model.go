@@ -13,8 +13,9 @@ type Model interface {
 	// Steps returns the number of steps that training takes.
 	Steps() int
 
-	// Train takes one step and returns its loss. The result depends only on the model's State,
-	// the data and the step, so a run resumes by restoring State and going on counting.
+	// Train takes one step and returns its loss. A model from [Kind.New] sees only the task's Frames of
+	// each trajectory, which must not change between steps. The result depends only on the model's
+	// State, the data and the step, so a run resumes by restoring State and going on counting.
 	Train(train *datasets.Set, step int) (float64, error)
 
 	// Forecast returns a trajectory for each request, at the request's points and times.

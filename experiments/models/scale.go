@@ -1,11 +1,13 @@
 package models
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/experiments/models/internal/batching"
+	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
 // NewTask describes a training set, of which the first frames of each trajectory are supervised.
@@ -29,34 +31,45 @@ func NewTask(train *datasets.Set, frames, history int) Task {
 	if slices.Sort(gaps); len(gaps) > 0 {
 		task.FrameTime = gaps[len(gaps)/2]
 	}
+	task.Lines = gridLines(train)
 	scale := &task.Scale
 	for _, field := range train.Fields {
 		width := train.Width(field)
-		centre, variance := values[0].mean, values[0].variance()
-		if field.Vector {
-			centre, variance = 0, 0
-			for _, m := range values[:width] {
-				variance += (m.variance() + m.mean*m.mean) / float64(width)
+		var variance, varying float64
+		for _, m := range values[:width] {
+			if m.variance() > 0 {
+				variance, varying = variance+m.variance(), varying+1
 			}
 		}
-		for range width {
-			scale.Mean, scale.Spread = append(scale.Mean, float32(centre)), append(scale.Spread, spread(variance))
+		for _, m := range values[:width] {
+			var spread float32
+			if m.variance() > 0 {
+				spread = float32(math.Sqrt(variance / varying))
+			}
+			scale.Mean, scale.Spread = append(scale.Mean, float32(m.mean)), append(scale.Spread, spread)
 		}
 		values = values[width:]
 	}
 	for _, m := range parameters {
 		scale.ParameterMean = append(scale.ParameterMean, float32(m.mean))
-		scale.ParameterSpread = append(scale.ParameterSpread, spread(m.variance()))
+		scale.ParameterSpread = append(scale.ParameterSpread, cmp.Or(float32(math.Sqrt(m.variance())), 1))
 	}
 	return task
 }
 
-// spread returns a standard deviation that is safe to divide by: 1 for a constant.
-func spread(variance float64) float32 {
-	if s := float32(math.Sqrt(variance)); s > 0 {
-		return s
+// gridLines returns the coordinates along each axis of a set's first grid, or nil if it has none.
+func gridLines(set *datasets.Set) (lines [][]float32) {
+	if len(set.Trajectories) == 0 || len(set.Trajectories[0].Points) != set.Dims()*kernels.Size(set.Grid) {
+		return nil
 	}
-	return 1
+	for axis, n := range set.Grid {
+		line, stride := make([]float32, n), set.Dims()*kernels.Size(set.Grid[axis+1:])
+		for i := range line {
+			line[i] = set.Trajectories[0].Points[i*stride+axis]
+		}
+		lines = append(lines, line)
+	}
+	return lines
 }
 
 // moments accumulates a mean and a variance, and stays accurate where the mean dwarfs the spread.

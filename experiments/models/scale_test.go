@@ -8,7 +8,7 @@ import (
 	"github.com/fieldcast/fieldcast/datasets"
 )
 
-func TestScaleRespectsVectorsAndIgnoresLaterFrames(t *testing.T) {
+func TestScaleCentresEveryChannelAndIgnoresLaterFrames(t *testing.T) {
 	nan := float32(math.NaN())
 	set := &datasets.Set{
 		Layout: datasets.Layout{Axes: make([]datasets.Axis, 2), Fields: []datasets.Field{{}, {Vector: true}}, Parameters: []string{"nu"}},
@@ -18,7 +18,7 @@ func TestScaleRespectsVectorsAndIgnoresLaterFrames(t *testing.T) {
 		},
 	}
 	task := NewTask(set, 2, 1)
-	want := Scale{Mean: []float32{1e6, 0, 0}, Spread: []float32{2, 5, 5}, ParameterMean: []float32{3}, ParameterSpread: []float32{1}}
+	want := Scale{Mean: []float32{1e6, 1, 3.5}, Spread: []float32{2, 0, float32(math.Sqrt(36.75))}, ParameterMean: []float32{3}, ParameterSpread: []float32{1}}
 	if !reflect.DeepEqual(task.Scale, want) || task.FrameTime != 2 {
 		t.Errorf("got %+v and the frame time %g", task.Scale, task.FrameTime)
 	}

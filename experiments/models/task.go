@@ -5,6 +5,7 @@ import "github.com/fieldcast/fieldcast/datasets"
 // A Task is all that a model needs to know of its data to be built. It travels in the checkpoint.
 type Task struct {
 	Layout       datasets.Layout `json:"layout"`
+	Lines        [][]float32     `json:"lines,omitempty"` // [axis][index]: the training grid, as its points have it
 	Scale        Scale           `json:"scale"`
 	Trajectories int             `json:"trajectories"` // in the training split
 	Frames       int             `json:"frames"`       // supervised frames of each trajectory: t_in
@@ -15,8 +16,7 @@ type Task struct {
 }
 
 // A Scale brings data to unit size as (value - Mean) / Spread. It comes from the supervised frames
-// of the training split. A vector's channels share one spread and have no mean, so that scaling
-// commutes with rotation.
+// of the training split. A vector's channels share one spread. That of a constant channel is 0.
 type Scale struct {
 	Mean            []float32 `json:"mean"`   // [channel]
 	Spread          []float32 `json:"spread"` // [channel]
@@ -26,6 +26,9 @@ type Scale struct {
 
 // Normalise brings a value of the given channel to unit size.
 func (s *Scale) Normalise(value float32, channel int) float32 {
+	if s.Spread[channel] == 0 {
+		return 0
+	}
 	return (value - s.Mean[channel]) / s.Spread[channel]
 }
 

@@ -1,7 +1,9 @@
 package builtin
 
 import (
+	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -144,6 +146,83 @@ func TestGridForecastsBlendFrames(t *testing.T) {
 	graphtest.Close(t, "a quarter of the way", frames[1], frames[0], 1e-6)
 }
 
+// At lead 0 the answer is the field itself, and later it is what the training grid gives, wherever the points lie.
+func TestGridModelsForecastOnAnyPoints(t *testing.T) {
+	for _, periodic := range []bool{true, false} {
+		layout := box(2, periodic, scalar)
+		points := func(stretch float32, cells ...int) []float32 {
+			layout.Grid = cells
+			all := layout.GridPoints()
+			for i, x := range all {
+				all[i] += stretch * float32(math.Sin(math.Pi*float64(x)/2))
+			}
+			return all
+		}
+		field := func(points []float32) datasets.Trajectory {
+			path := datasets.Trajectory{Times: []float64{0, 1, 2, 3}, Points: points}
+			for _, time := range path.Times {
+				for p := range slices.Chunk(points, 2) {
+					path.Values = append(path.Values, float32(math.Sin(math.Pi*float64(p[0])/2-time/3)+math.Cos(math.Pi*float64(p[1])/2)))
+				}
+			}
+			return path
+		}
+		others := map[string][]float32{"finer": points(0, 48, 40), "coarser": points(0, 17, 15), "stretched": points(0.25, 24, 20)}
+		own := field(points(0, 24, 20))
+		set := &datasets.Set{Layout: layout, Trajectories: []datasets.Trajectory{own}}
+		for _, name := range []string{"resnet", "fno"} {
+			model := newGrid(t, name, smallGrids(), set)
+			trainModel(t, model, set, 0, 100)
+			later := forecastOne(t, model, nextFrames(own))
+			for label, other := range others {
+				label = fmt.Sprintf("%s, periodic=%v, %s", name, periodic, label)
+				for _, pair := range [][2][]float32{{own.Points, other}, {other, own.Points}, {other, other}, {other, {0.3, -1.1, 1.2, 0.4, -0.7, 0.9}}} {
+					now := models.Request{Seen: field(pair[0]).Window(0, 2), Points: pair[1], Times: []float64{1}}
+					graphtest.Close(t, label+", at lead 0", forecastOne(t, model, now), graphtest.Widen(field(pair[1]).Frame(1)), 3e-3)
+				}
+				if name == "resnet" || periodic { // between walls, the padding of an fno depends on its grid
+					r := nextFrames(own)
+					r.Seen = field(other).Window(0, 2)
+					graphtest.Close(t, label+", later", forecastOne(t, model, r), later, 1e-2)
+				}
+			}
+			// A network that took the stretched grid for its own would give the same values there as on that.
+			r := nextFrames(own)
+			r.Points, r.Seen.Points = others["stretched"], others["stretched"]
+			if graphtest.Error(forecastOne(t, model, r), later) < 1e-3 {
+				t.Errorf("%s takes a stretched grid for an even one", name)
+			}
+		}
+	}
+}
+
+func TestGridMemoryEstimates(t *testing.T) {
+	heap := func() float64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return float64(stats.HeapAlloc)
+	}
+	for _, cells := range [][]int{{5, 4, 3}, {40, 30}} {
+		for _, name := range []string{"resnet", "cresnet", "cresnet-eq"} {
+			set, s := drifting(2, cells...), defaults()
+			s.resnet(name).Width = 6
+			kind, _ := models.Find(name)
+			task := models.NewTask(set, 4, 2)
+			task.Workers = 1
+			estimate, err := kind.Check(s[name], task)
+			before := heap()
+			model := newGrid(t, name, s, set)
+			trainModel(t, model, set, 0, 1)
+			used := heap() - before
+			t.Log(name, cells, used/1e6, estimate/1e6)
+			if runtime.KeepAlive(model); err != nil || used > 1.2*estimate || used < estimate/3 {
+				t.Errorf("%s on %v takes %.1f MB, and its estimate is %.1f MB (%v)", name, cells, used/1e6, estimate/1e6, err)
+			}
+		}
+	}
+}
+
 func TestGridModelsRefuse(t *testing.T) {
 	flat, cube, tiny := drifting(1, 8, 8), drifting(1, 4, 4, 4), smallGrids()
 	tiny.resnet("cresnet-rot").Width = 1
@@ -152,22 +231,11 @@ func TestGridModelsRefuse(t *testing.T) {
 		_, err := kind.Check(s[name], task)
 		return err
 	}
-	forecast := func(name string, points []float32) error {
-		r := nextFrames(flat.Trajectories[0])
-		r.Points = points
-		_, err := newGrid(t, name, smallGrids(), flat).Forecast([]models.Request{r})
-		return err
-	}
-	points := flat.Trajectories[0].Points
 	for want, err := range map[string]error{
 		"fno.modes: a grid of [8 8] cannot hold 8": check("fno", defaults(), models.NewTask(flat, 4, 2)),
 		"for two dimensions":                       check("cresnet-rot", defaults(), models.NewTask(cube, 4, 2)),
 		"lower data.history":                       check("resnet", defaults(), models.NewTask(flat, 4, 4)),
 		"no widths match":                          check("cresnet-rot", tiny, models.NewTask(flat, 4, 2)),
-		"these points are not one":                 forecast("fno", points[2:]),
-		"does not span the domain":                 forecast("fno", points[:64]),
-		"its own grid":                             forecast("resnet", drifting(1, 9, 9).Trajectories[0].Points),
-		"cannot hold 2 modes":                      forecast("cfno", drifting(1, 3, 3).Trajectories[0].Points),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got the error %v, want one that says %q", err, want)

@@ -20,19 +20,27 @@ type model struct {
 	filters  filters
 	fitters  batching.Teams[int, fitter]
 
-	codes     *latent.Table // [trajectory, frame*code]; made when training needs it
+	codes     *latent.Table // [copy*trajectory, frame*code]; made when training needs it
 	optimiser *graphs.Optimiser
 	sampler   *batching.Sampler
 	trainer   *graphs.Trainer[ports]
 }
 
 func newModel(c Settings, task models.Task) (models.Model, error) {
+	generators, err := c.Generators(task.Layout)
+	if err != nil {
+		return nil, err
+	}
+	sp, err := latent.NewSpace(task, false, generators)
+	if err != nil {
+		return nil, err
+	}
 	m := &model{
 		settings: c, fitters: batching.Teams[int, fitter]{},
 		filters: filters{Width: c.Width, Depth: c.Depth, Channels: task.Layout.Channels(), Frequency: c.Frequency},
 	}
 	m.ODE = latent.ODE{
-		Space: latent.Space{Task: task, Domain: task.Layout.Domain(false)}, Integration: c.Integration, Shape: []int{c.Code},
+		Space: sp, Integration: c.Integration, Shape: []int{c.Code},
 		Dynamics: func(s graphs.Scope, _, context graphs.Node) latent.Derivative {
 			const gain = 0.577 // weights start uniform on ±1/√inputs
 			return func(codes graphs.Node) graphs.Node {

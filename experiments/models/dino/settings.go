@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/fieldcast/fieldcast/experiments/models"
+	"github.com/fieldcast/fieldcast/experiments/models/internal/batching"
 	"github.com/fieldcast/fieldcast/experiments/models/internal/latent"
 )
 
@@ -26,6 +27,7 @@ type Settings struct {
 	Points      int     `json:"points" validate:"min=1,max=65536" doc:"Random points of each frame in a step."`
 	DecoderRate float64 `json:"decoder_rate" validate:"gt=0,max=10" doc:"Learning rate of the decoder; rate is that of the ODE."`
 	CodeRate    float64 `json:"code_rate" validate:"gt=0,max=10" doc:"Learning rate of the stored codes."`
+	batching.Augmentation
 	latent.Learning
 }
 
@@ -37,11 +39,20 @@ func init() {
 	}})
 }
 
-func (c Settings) check(models.Task) error {
+func (c Settings) check(task models.Task) error {
 	if c.Width%2 != 0 {
 		return errors.New("width: it holds sines and cosines, so make it even")
 	}
-	return nil
+	_, err := c.Generators(task.Layout)
+	return err
+}
+
+// copies returns how many moved copies of each trajectory own codes.
+func (c Settings) copies() int {
+	if c.Augment {
+		return 8
+	}
+	return 1
 }
 
 func (c Settings) bytes(task models.Task) float64 {
@@ -52,5 +63,5 @@ func (c Settings) bytes(task models.Task) float64 {
 		groups = float64(c.Batch)
 	}
 	decoding := groups * float64(c.Points*task.Layout.Channels()) * float64((c.Depth+1)*(4*c.Width+c.Code))
-	return 4 * (weights*float64(3+task.Workers) + decoding + 3*states*float64(c.Evaluations())*hidden + 3*float64(task.Trajectories)*float64(task.Frames*c.Code))
+	return 4 * (weights*float64(3+task.Workers) + decoding + 3*states*float64(c.Evaluations())*hidden + 3*float64(c.copies()*task.Trajectories)*float64(task.Frames*c.Code))
 }

@@ -21,9 +21,10 @@ func (m *model) State() []*graphs.Tensor {
 
 func (m *model) prepare() {
 	if m.codes == nil {
-		m.codes = latent.NewTable("codes", m.Trajectories, m.Frames*m.settings.Code, m.settings.LatentAdam())
+		items := m.settings.copies() * m.Trajectories
+		m.codes = latent.NewTable("codes", items, m.Frames*m.settings.Code, m.settings.LatentAdam())
 		m.optimiser = graphs.NewOptimiser("adam", m.Store, m.settings.AdamW())
-		m.sampler = batching.NewSampler(m.Seed, "dino", m.Trajectories, m.settings.Batch)
+		m.sampler = batching.NewSampler(m.Seed, "dino", items, m.settings.Batch)
 	}
 }
 
@@ -62,7 +63,7 @@ func (m *model) objective(s graphs.Scope, batch int, shared bool) ports {
 func (m *model) Train(train *datasets.Set, step int) (loss float64, err error) {
 	m.prepare()
 	if m.trainer == nil {
-		shared := latent.SharePoints(train)
+		shared := latent.SharePoints(train) && !m.settings.Augment
 		m.trainer, err = graphs.NewTrainer(m.optimiser, m.sampler.Size, m.Workers, func(s graphs.Scope, share graphs.Share) ports {
 			return m.objective(s, share.Count, shared)
 		})
@@ -74,9 +75,9 @@ func (m *model) Train(train *datasets.Set, step int) (loss float64, err error) {
 	anneal, restart := c.Schedule(step, c.Steps), 0.99*max(0, 1-1.5*float64(step)/float64(c.Steps))
 	loss = m.trainer.Step(c.Rate*anneal, func(share graphs.Share, p ports) {
 		for i, item := range items[share.First:][:share.Count] {
-			t, r := train.Trajectories[item], graphs.Random(m.Seed, "points", step*len(items)+share.First+i)
+			t, r := train.Trajectories[item%m.Trajectories], graphs.Random(m.Seed, "points", step*len(items)+share.First+i)
 			if i == 0 || !p.shared {
-				p.SetPoints(i, t, p.Draw(r, t), nil)
+				p.SetPoints(i, t, p.Draw(r, t), m.Augmenter.Motion(item)) // an item keeps its motion, as it does its codes
 			}
 			p.SetFrames(i, t, 0)
 			copy(batching.Slot(p.codes.Data, i, size), m.codes.Row(item))

@@ -2,6 +2,7 @@
 package enf
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/fieldcast/fieldcast/equivariant"
@@ -22,7 +23,12 @@ type model struct {
 }
 
 func newModel(c Settings, task models.Task) (models.Model, error) {
-	g, sp, err := latent.PosedSpace(task, c.Group)
+	g, groupErr := latent.NewGroup(c.Group, task.Layout)
+	generators, err := c.Generators(task.Layout)
+	if err := cmp.Or(groupErr, err); err != nil {
+		return nil, err
+	}
+	sp, err := latent.NewSpace(task, g.Rotates(), generators)
 	if err != nil {
 		return nil, err
 	}

@@ -1,9 +1,11 @@
 package enf
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/fieldcast/fieldcast/experiments/models"
+	"github.com/fieldcast/fieldcast/experiments/models/internal/batching"
 	"github.com/fieldcast/fieldcast/experiments/models/internal/latent"
 )
 
@@ -41,6 +43,7 @@ type Settings struct {
 	Points      int     `json:"points" validate:"min=1,max=65536" doc:"Random points of each frame of a rollout."`
 	Batch       int     `json:"batch" validate:"min=1,max=4096" doc:"Frames or trajectories in a step."`
 	LatentRate  float64 `json:"latent_rate" validate:"gt=0,max=10" doc:"Learning rate of the stored latents in stages 1 and 2."`
+	batching.Augmentation
 	latent.Learning
 }
 
@@ -55,11 +58,12 @@ func init() {
 }
 
 func (c Settings) check(task models.Task) error {
-	g, sp, err := latent.PosedSpace(task, c.Group)
-	switch {
+	g, groupErr := latent.NewGroup(c.Group, task.Layout)
+	_, err := c.Generators(task.Layout)
+	switch err := cmp.Or(groupErr, err); {
 	case err != nil:
 		return err
-	case g.Rotates() && sp.HasVectors():
+	case g.Rotates() && latent.HasVectors(task.Layout):
 		return errors.New("group: enf does not rotate vector fields; use translation, or the model enf-plus")
 	case c.FieldShare+c.JointShare > 1:
 		return errors.New("field_share: it and joint_share add up to more than 1; lower one")

@@ -140,7 +140,7 @@ func (m *model) trainStage(st *stage, train *datasets.Set, step int) (loss float
 				first = (item%m.Trajectories + item/m.Trajectories) % len(t.Times)
 			}
 			r := graphs.Random(m.Seed, st.name+"/points", step*len(items)+share.First+i)
-			p.SetPoints(i, t, p.Draw(r, t), nil)
+			p.SetPoints(i, t, p.Draw(r, t), m.Augmenter.Motion(item)) // an item keeps its motion, as it does its latent
 			p.SetFrames(i, t, first)
 			if st.table == nil {
 				copy(batching.Slot(p.latents.Data, i, size), batching.Slot(m.training.refitted.Data, item, size))
@@ -169,6 +169,10 @@ func (m *model) refit(train *datasets.Set, step int) (float64, error) {
 		count, rate := m.Count(t.Points), refitRates[(item%m.Trajectories+item/m.Trajectories)%len(refitRates)]
 		chosen := graphs.Random(m.Seed, "refit", item).Perm(count)[:int(math.Ceil(rate*float64(count)))]
 		t.Points, t.Values = batching.Gather(t.Points, m.Layout.Dims(), chosen), batching.Gather(t.Values, m.Layout.Channels(), chosen)
+		if motion := m.Augmenter.Motion(item); motion != nil {
+			motion.MovePoints(m.Layout, t.Points)
+			motion.MoveValues(m.Layout, t.Values)
+		}
 		requests = append(requests, models.Request{Seen: t})
 	}
 	states, err := m.fit(requests)

@@ -1,80 +1,140 @@
 package enfplus
 
 import (
-	"errors"
 	"slices"
 
+	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/experiments/models"
 	"github.com/fieldcast/fieldcast/experiments/models/internal/batching"
 	"github.com/fieldcast/fieldcast/experiments/models/internal/latent"
 	"github.com/fieldcast/fieldcast/graphs"
-	"github.com/fieldcast/fieldcast/graphs/kernels"
 	"github.com/fieldcast/fieldcast/layers"
 )
 
-// An encoder takes observed frames to the states that best explain them.
+// An encoder takes observed frames to the states that best explain them. Each channel of each frame is a
+// row of values to fit. Rows that lack the same points share a mask, and so one factorisation: row r
+// of a group has mask r modulo the number of masks.
 type encoder struct {
 	*latent.Sample
-	known   graphs.Port // [group, 1, point]: 1 where every value of the group is known
-	penalty graphs.Port // [group, 1, 1]
+	known   graphs.Port // [group*mask, 1, point]: 0 where the mask's rows have no value
+	penalty graphs.Port // [group*mask, 1, 1]
+	masks   int
 	states  graphs.Node
 	output  []float32
 }
 
 // newEncoder fits the observations, lets a network guess from that fit what they leave open, and
 // fits again with that guess as the prior.
-func (m *model) newEncoder(s graphs.Scope, groups, batch, points int) encoder {
-	e := encoder{Sample: m.NewSample(s, s.Input, groups, batch, m.History, points), known: s.Steady(groups, 1, points), penalty: s.Steady(groups, 1, 1)}
+func (m *model) newEncoder(s graphs.Scope, groups, batch, points, masks int) encoder {
+	e := encoder{
+		Sample: m.NewSample(s, s.Input, groups, batch, m.History, points),
+		known:  s.Steady(groups*masks, 1, points), penalty: s.Steady(groups*masks, 1, 1), masks: masks,
+	}
 	e.Points = s.Steady(graphs.Shape(e.Points.Node)...) // requests that see the same points share the basis and its factor
-	basis, values := graphs.Mul(m.basis(s, e.Points.Node), e.known.Node), graphs.Mul(graphs.Reshape(e.Values.Node, groups, -1, points), e.known.Node)
-	fit := layers.Ridge(basis, e.penalty.Node)
-	e.states = m.toStates(s, fit(values))
+
+	// byMask takes rows [group, row, n] to [group*mask, row/mask, n], and byGroup takes them back.
+	byMask := func(x graphs.Node) graphs.Node { return swapAxes(x, groups, -1, masks, groups*masks) }
+	byGroup := func(x graphs.Node) graphs.Node { return swapAxes(x, groups, masks, -1, groups) }
+
+	basis := m.basis(s, e.Points.Node)
+	if masks > 1 {
+		basis = graphs.Reshape(graphs.Stack(1, slices.Repeat([]graphs.Node{basis}, masks)...), groups*masks, -1, points)
+	}
+	basis = graphs.Mul(basis, e.known.Node)
+	values, fit := graphs.Mul(byMask(e.Values.Node), e.known.Node), layers.Ridge(basis, e.penalty.Node)
+	e.states = m.toStates(s, byGroup(fit(values)))
 	if m.settings.PriorLayers > 0 {
 		guess := graphs.Add(e.states, m.network(s.In("prior"), m.settings.PriorLayers, e.Context.Node)(e.states))
-		unexplained := graphs.Sub(values, graphs.MatMul(m.toCoefficients(s, guess, groups, 0), basis))
-		e.states = graphs.Add(guess, m.toStates(s, fit(unexplained)))
+		unexplained := graphs.Sub(values, graphs.MatMul(byMask(m.toCoefficients(s, guess, groups, 0)), basis))
+		e.states = graphs.Add(guess, m.toStates(s, byGroup(fit(unexplained))))
 	}
 	e.output = s.Output(e.states)
 	return e
 }
 
-// weigh sets known and penalty once the frames are in place. It returns the last group's number of known points.
-func (e encoder) weigh(ridge float64) (count float32) {
-	places := e.Places
-	for group := range e.penalty.Data {
-		known := batching.Slot(e.known.Data, group, places)
-		graphs.Fill(1)(nil, known)
-		for mask := range slices.Chunk(batching.Slot(e.Mask.Data, group, len(e.Mask.Data)/len(e.penalty.Data)), places) {
-			kernels.Mul(known, known, mask)
+// swapAxes takes x as [groups, a, b, n], and returns [groups, b, a, n] in the shape [leading, -1, n].
+func swapAxes(x graphs.Node, groups, a, b, leading int) graphs.Node {
+	n := graphs.Dim(x, -1)
+	if a != 1 && b != 1 {
+		x = graphs.Transpose(graphs.Reshape(x, groups, a, b, n), 0, 2, 1, 3)
+	}
+	return graphs.Reshape(x, leading, -1, n)
+}
+
+// weigh sets known and penalty once the frames are in place.
+func (e encoder) weigh(ridge float64) {
+	rows := len(e.Mask.Data) / e.Places / (len(e.penalty.Data) / e.masks) // of a group
+	for system := range e.penalty.Data {
+		known, first := batching.Slot(e.known.Data, system, e.Places), system/e.masks*rows+system%e.masks
+		copy(known, batching.Slot(e.Mask.Data, first, e.Places))
+		for row := e.masks; row < rows; row += e.masks {
+			for i, weight := range batching.Slot(e.Mask.Data, first+row, e.Places) {
+				if weight == 0 {
+					known[i] = 0
+				}
+			}
 		}
-		count = 0
+		var count float32
 		for _, k := range known {
 			count += k
 		}
 		// The system's entries grow with the count, and float32 must still see the penalty among them.
-		e.penalty.Data[group] = float32(ridge) * (1 + count/500)
+		e.penalty.Data[system] = float32(ridge) * (1 + count/500)
 	}
-	return count
 }
 
 func (m *model) encode(requests []models.Request) ([][]float32, error) {
-	places := m.PlacesFor(requests)
-	team, err := m.encoders.Get(places, m.Store, m.Workers, func(s graphs.Scope) encoder { return m.newEncoder(s, 1, 1, places) })
+	places, seen := m.PlacesFor(requests), make([]datasets.Trajectory, len(requests))
+	for i, r := range requests {
+		seen[i] = r.Seen.Window(len(r.Seen.Times)-m.History, len(r.Seen.Times))
+	}
+	masks := m.findGaps(seen).masks
+	team, err := m.encoders.Get([2]int{places, masks}, m.Store, m.Workers, func(s graphs.Scope) encoder { return m.newEncoder(s, 1, 1, places, masks) })
 	if err != nil {
 		return nil, err
 	}
 	states := make([][]float32, len(requests))
 	team.Each(len(requests), func(job int, plan *graphs.Plan, e encoder) {
-		seen := requests[job].Seen
-		e.SetPoints(0, seen, m.Observed(seen), nil)
-		e.SetFrames(0, seen, len(seen.Times)-m.History)
-		if e.weigh(m.settings.Ridge) > 0 {
-			plan.Refresh()
-			states[job] = slices.Clone(e.output)
-		}
+		e.SetPoints(0, seen[job], m.Observed(seen[job]), nil)
+		e.SetFrames(0, seen[job], 0)
+		e.weigh(m.settings.Ridge)
+		plan.Refresh()
+		states[job] = slices.Clone(e.output)
 	})
-	if slices.ContainsFunc(states, func(state []float32) bool { return state == nil }) {
-		return nil, errors.New("enf-plus needs a point at which every channel of every starting frame is observed")
-	}
 	return states, nil
+}
+
+// gaps says how alike the missing values of some trajectories are.
+type gaps struct {
+	masks int  // the fewest with which an encoder uses every value: 1, one a channel, or one a channel and frame
+	fixed bool // every frame of every trajectory lacks the same values, as around an obstacle
+}
+
+func (m *model) findGaps(trajectories []datasets.Trajectory) gaps {
+	channels := m.Layout.Channels()
+	var byChannel, byFrame, byTrajectory bool
+	for _, t := range trajectories {
+		first := t.Frame(0)
+		byTrajectory = byTrajectory || !sameGaps(first, trajectories[0].Frame(0))
+		for k := range t.Times {
+			frame := t.Frame(k)
+			byFrame = byFrame || k > 0 && !sameGaps(frame, first)
+			for c := 1; c < channels && !byChannel; c++ {
+				for i := 0; i < len(frame) && !byChannel; i += channels {
+					byChannel = batching.Missing(frame[i+c]) != batching.Missing(frame[i])
+				}
+			}
+		}
+	}
+	g := gaps{masks: 1, fixed: !byFrame && !byTrajectory}
+	if byFrame && m.History > 1 {
+		g.masks = m.History * channels
+	} else if byChannel {
+		g.masks = channels
+	}
+	return g
+}
+
+func sameGaps(a, b []float32) bool {
+	return slices.EqualFunc(a, b, func(x, y float32) bool { return batching.Missing(x) == batching.Missing(y) })
 }

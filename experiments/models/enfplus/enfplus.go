@@ -2,6 +2,7 @@
 package enfplus
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -23,25 +24,30 @@ type model struct {
 	latent.ODE
 	settings  Settings
 	attention equivariant.Attention
-	anchors   []float32 // [latent, pose]
-	orbits    []float32 // [latent, orbit]: an orbit is the anchors that the symmetry exchanges
-	encoders  batching.Teams[int, encoder]
+	anchors   []float32                       // [latent, pose]
+	orbits    []float32                       // [latent, orbit]: an orbit is the anchors that the symmetry exchanges
+	encoders  batching.Teams[[2]int, encoder] // by the numbers of points and of masks
 
 	optimiser *graphs.Optimiser
 	sampler   *batching.Sampler
-	augmenter batching.Augmenter
+	gaps      *gaps                                       // the training set's, once it has been seen
 	trainers  batching.Plans[int, *graphs.Trainer[ports]] // by the number of observed points
 }
 
 func newModel(c Settings, task models.Task) (models.Model, error) {
-	g, sp, err := latent.PosedSpace(task, c.Group)
+	g, groupErr := latent.NewGroup(c.Group, task.Layout)
+	generators, err := c.symmetries(task.Layout)
+	if err := cmp.Or(groupErr, err); err != nil {
+		return nil, err
+	}
+	sp, err := latent.NewSpace(task, g.Rotates(), generators)
 	if err != nil {
 		return nil, err
 	}
 	m := &model{
 		settings: c, anchors: sp.Anchors(g, c.Latents),
 		attention: equivariant.Attention{Group: g, Hidden: c.Hidden, Frequency: c.Frequency, Heads: 1, Window: c.Window},
-		encoders:  batching.Teams[int, encoder]{}, trainers: batching.Plans[int, *graphs.Trainer[ports]]{},
+		encoders:  batching.Teams[[2]int, encoder]{}, trainers: batching.Plans[int, *graphs.Trainer[ports]]{},
 	}
 	m.orbits = g.Orbits(m.anchors, c.Repeats)
 	drawn := sp.Poses(g, m.anchors, g.PoseSize())
@@ -58,8 +64,7 @@ func newModel(c Settings, task models.Task) (models.Model, error) {
 	}
 	m.optimiser = graphs.NewOptimiser("adam", m.Store, c.AdamW())
 	m.sampler = batching.NewSampler(m.Seed, "enf-plus", m.Trajectories, c.Batch)
-	m.augmenter = batching.Augmenter{Layout: task.Layout, Generators: c.symmetries(task.Layout), Seed: task.Seed}
-	_, _, err = graphs.Compile(m.Store, func(s graphs.Scope) encoder { return m.newEncoder(s, 1, 1, 1) })
+	_, _, err = graphs.Compile(m.Store, func(s graphs.Scope) encoder { return m.newEncoder(s, 1, 1, 1, 1) })
 	return m, err
 }
 
@@ -101,7 +106,7 @@ func (m *model) toCoefficients(s graphs.Scope, states graphs.Node, groups, first
 // turnVectors rotates the vector fields in x [batch, latent, frame, channel, width] into their anchors' frames, or back.
 func (m *model) turnVectors(s graphs.Scope, x graphs.Node, into bool) graphs.Node {
 	g, channels := m.attention.Group, m.Layout.Channels()
-	if !g.Rotates() || !m.HasVectors() {
+	if !g.Rotates() || !latent.HasVectors(m.Layout) {
 		return x
 	}
 	var turns []float32

@@ -5,6 +5,7 @@ import (
 
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/experiments/models"
+	"github.com/fieldcast/fieldcast/experiments/models/internal/batching"
 	"github.com/fieldcast/fieldcast/experiments/models/internal/latent"
 )
 
@@ -34,6 +35,7 @@ type Settings struct {
 	Noise       float64 `json:"noise" validate:"min=0,max=10" doc:"Spread of the noise on the first latent of a training forecast."`
 	Turns       bool    `json:"turns" doc:"Also train on the data's quarter turns about the centre. For scalar fields on a square whose physics has that symmetry."`
 	Glide       bool    `json:"glide" doc:"Also train on the data mirrored, negated and shifted by a quarter of the torus: a symmetry of the navier-stokes preset."`
+	batching.Augmentation
 	latent.Learning
 }
 
@@ -53,22 +55,23 @@ var defaults = Settings{
 }
 
 func (c Settings) check(task models.Task) error {
-	_, sp, err := latent.PosedSpace(task, c.Group)
-	if err != nil {
+	if _, err := latent.NewGroup(c.Group, task.Layout); err != nil {
 		return err
 	}
-	square := task.Layout.Dims() == 2 && sp.Domain.Symmetries() != nil && !sp.HasVectors()
+	square := task.Layout.Dims() == 2 && task.Layout.Domain(false).Symmetries() != nil && !latent.HasVectors(task.Layout)
 	switch {
 	case c.Turns && !square:
 		return errors.New("turns: this needs scalar fields on a square; set it to false")
 	case c.Glide && (!square || !task.Layout.Axes[0].Periodic):
 		return errors.New("glide: this needs scalar fields on a square torus; set it to false")
 	}
-	return nil
+	_, err := c.symmetries(task.Layout)
+	return err
 }
 
 // symmetries returns the generators of the augmentation.
-func (c Settings) symmetries(l datasets.Layout) (generators []datasets.Symmetry) {
+func (c Settings) symmetries(l datasets.Layout) ([]datasets.Symmetry, error) {
+	var generators []datasets.Symmetry
 	if c.Turns {
 		generators = l.Domain(false).Symmetries()
 	}
@@ -79,7 +82,7 @@ func (c Settings) symmetries(l datasets.Layout) (generators []datasets.Symmetry)
 		}
 		generators = append(generators, glide)
 	}
-	return generators
+	return c.Generators(l, generators...)
 }
 
 func (c Settings) bytes(task models.Task) float64 {

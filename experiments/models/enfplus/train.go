@@ -32,7 +32,7 @@ func (m *model) objective(s graphs.Scope, batch, observed int, shared bool) port
 		groups = 1
 	}
 	p := ports{
-		seen: m.newEncoder(s, groups, batch, observed), target: m.NewSample(s, s.Input, groups, batch, frames, m.settings.Points),
+		seen: m.newEncoder(s, groups, batch, observed, m.gaps.masks), target: m.NewSample(s, s.Input, groups, batch, frames, m.settings.Points),
 		noise: s.Input(m.BatchOf(batch)...), shared: shared,
 	}
 	states := m.Rollout(s, graphs.Add(p.seen.states, p.noise.Node), p.target)
@@ -49,7 +49,10 @@ func (m *model) Train(train *datasets.Set, step int) (float64, error) {
 		places = min(places, 2*c.Few)
 	}
 	trainer, err := m.trainers.Get(places, func() (*graphs.Trainer[ports], error) {
-		shared := latent.SharePoints(train) && shareGaps(train)
+		if m.gaps == nil {
+			m.gaps = new(m.findGaps(train.Trajectories))
+		}
+		shared := m.gaps.fixed && latent.SharePoints(train)
 		newTrainer := graphs.NewTrainer[ports]
 		if shared { // the basis and its factor are half of the work, so the workers make them together
 			newTrainer = graphs.NewJointTrainer
@@ -70,7 +73,7 @@ func (m *model) Train(train *datasets.Set, step int) (float64, error) {
 				if sparse {
 					count = max(1, int(float64(count)*math.Exp2(-r.Float64())))
 				}
-				motion := m.augmenter.Motion(example)
+				motion := m.Augmenter.Motion(example)
 				p.seen.SetPoints(i, t, r.Perm(m.Count(t.Points))[:count], motion)
 				p.target.SetPoints(i, t, p.target.Draw(r, t), motion)
 			}
@@ -83,20 +86,6 @@ func (m *model) Train(train *datasets.Set, step int) (float64, error) {
 		}
 		p.seen.weigh(c.Ridge)
 	}), nil
-}
-
-// shareGaps reports whether trajectories with the same points lack the same values, as around an
-// obstacle. It looks at the first few; a wrong yes costs observed points, but not correctness.
-func shareGaps(set *datasets.Set) bool {
-	first := set.Trajectories[0].Frame(0)
-	for _, t := range set.Trajectories[:min(16, len(set.Trajectories))] {
-		for i, v := range t.Values {
-			if batching.Missing(v) != batching.Missing(first[i%len(first)]) {
-				return false
-			}
-		}
-	}
-	return true
 }
 
 // Trace covers a model whose steps are all alike, for models.Trace.

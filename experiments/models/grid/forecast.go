@@ -1,7 +1,6 @@
 package grid
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/fieldcast/fieldcast/experiments/models"
@@ -15,54 +14,107 @@ type stepper struct {
 	change  []float32 // [cell, channel]
 }
 
+// A route is the way of one request through the network.
+type route struct {
+	seen *lattice // where the observations are completed
+	run  *lattice // where the network runs
+}
+
 // Forecast implements models.Model.
 func (m *model) Forecast(requests []models.Request) ([]models.Forecast, error) {
-	forecasts := make([]models.Forecast, len(requests))
-	// Neighbours on one grid go together.
+	forecasts, routes := make([]models.Forecast, len(requests)), make([]route, len(requests))
+	for i, r := range requests {
+		routes[i] = m.route(r)
+	}
+	// Neighbours that run on grids of one shape go together.
 	for first, last := 0, 0; first < len(requests); first = last {
-		for last < len(requests) && slices.Equal(requests[last].Points, requests[first].Points) {
+		var shape [3]int
+		grid := routes[first].run.grid
+		for copy(shape[:], grid); last < len(requests) && slices.Equal(routes[last].run.grid, grid); {
 			last++
 		}
-		team, err := m.teamFor(requests[first].Points)
+		team, err := m.steppers.Get(shape, m.weights, m.Workers, func(s graphs.Scope) *stepper {
+			history := m.ops.input(s, 1, grid)
+			return &stepper{history: history, change: s.Output(m.network.apply(s, history.Node))}
+		})
 		if err != nil {
 			return nil, err
 		}
 		team.Each(last-first, func(job int, plan *graphs.Plan, p *stepper) {
-			forecasts[first+job].Values = m.rollOut(requests[first+job], plan, p)
+			forecasts[first+job].Values = m.answer(requests[first+job], routes[first+job], plan, p)
 		})
 	}
 	return forecasts, nil
 }
 
-// teamFor turns the view to the grid of the given points, and returns the plans for it.
-func (m *model) teamFor(points []float32) (*graphs.Team[*stepper], error) {
-	if m.view.lattice == nil || !slices.Equal(m.view.points, points) {
-		view, err := m.newView(points)
-		switch {
-		case err != nil:
-			return nil, err
-		case slices.Equal(view.grid, m.Layout.Grid):
-		case !m.network.traits().spectral:
-			return nil, fmt.Errorf("a ResNet works on its own grid of %v alone, not %v: fno and cfno take any", m.Layout.Grid, view.grid)
-		case !view.spansDomain():
-			return nil, fmt.Errorf("the grid of %v does not span the domain that the model was trained on", view.grid)
-		}
-		m.view = view
+// route chooses the grids that need the least interpolation.
+func (m *model) route(r models.Request) route {
+	if m.asked == nil || !slices.Equal(m.asked.points, r.Points) {
+		m.asked = newLattice(m.Layout.Axes, r.Points)
 	}
-	var key [3]int
-	copy(key[:], m.view.grid)
-	return m.steppers.Get(key, m.weights, m.Workers, func(s graphs.Scope) *stepper {
-		history := m.ops.input(s, 1, m.view.grid)
-		return &stepper{history: history, change: s.Output(m.network.apply(s, history.Node))}
-	})
+	if m.runsOn(m.asked) && m.asked.holds(r.Seen.Points) {
+		return route{m.asked, m.asked}
+	}
+	own := newLattice(m.Layout.Axes, r.Seen.Points)
+	run := m.trained
+	if m.runsOn(own) {
+		run = own
+	} else if m.runsOn(m.asked) {
+		run = m.asked
+	}
+	for _, seen := range []*lattice{run, own, m.asked} {
+		if seen.holds(r.Seen.Points) && (seen == run || seen.covers()) {
+			return route{seen, run}
+		}
+	}
+	return route{run, run} // scattered observations go to their nearest cells
 }
 
-func (m *model) rollOut(r models.Request, plan *graphs.Plan, p *stepper) []float32 {
-	m.setHistory(p.history.Data, m.view, r.Seen, len(r.Seen.Times)-1)
+// runsOn reports whether the weights mean the same on a lattice, which may be nil, as on the training grid.
+func (m *model) runsOn(l *lattice) bool {
+	if l == nil {
+		return false
+	}
+	if m.Lines == nil && slices.Equal(l.grid, m.trained.grid) {
+		return true // nothing says that the training grid was another
+	}
+	traits := m.network.traits()
+	for axis, n := range l.grid {
+		same := slices.EqualFunc(l.lines[axis], m.trained.lines[axis], func(a, b float64) bool { return l.near(axis, a, b) })
+		even := l.even(axis) && m.trained.even(axis)
+		shifted := even && l.axes[axis].Periodic && n == m.trained.grid[axis]
+		resized := even && traits.spectral && n >= traits.minCells && l.covers()
+		if !same && !shifted && !resized {
+			return false
+		}
+	}
+	return true
+}
+
+// answer returns a request's values, [time, point, channel].
+func (m *model) answer(r models.Request, via route, plan *graphs.Plan, p *stepper) []float32 {
+	fields, run := m.gridded(via.seen, r.Seen), via.run
+	if via.seen != run {
+		values, size := via.seen.interpolate(fields, 1, run.points), kernels.Size(run.grid)
+		fields = make([]float32, m.History*len(m.Scale.Mean)*size)
+		for i, v := range values {
+			fields[i/len(run.cells)*size+run.cells[i%len(run.cells)]] = v
+		}
+	}
+	m.setHistory(p.history.Data, run, fields, r.Seen.Parameters)
+	if run.holds(r.Points) {
+		return m.rollOut(r, run.locate(r.Points), plan, p)
+	}
+	return run.interpolate(m.rollOut(r, batching.Range(0, kernels.Size(run.grid)), plan, p), len(m.Scale.Mean), r.Points)
+}
+
+// rollOut steps the history on through a request's times, and returns the given cells as [time, cell, channel].
+func (m *model) rollOut(r models.Request, cells []int, plan *graphs.Plan, p *stepper) []float32 {
 	clear(p.change)
-	values, steps := make([]float32, 0, len(r.Times)*len(m.view.cells)*len(m.Scale.Mean)), 0.0
+	values, steps := make([]float32, 0, len(r.Times)*len(cells)*len(m.Scale.Mean)), 0.0
 	for _, t := range r.Times {
-		for ; steps < batching.Ahead(r.Seen, t, m.FrameTime)-batching.TimeTolerance; steps++ {
+		ahead := batching.Ahead(r.Seen, t, m.FrameTime)
+		for ; steps < ahead-batching.TimeTolerance; steps++ {
 			if steps == 0 {
 				plan.Refresh()
 			} else {
@@ -70,8 +122,8 @@ func (m *model) rollOut(r models.Request, plan *graphs.Plan, p *stepper) []float
 			}
 			m.advance(p)
 		}
-		back := float32(steps - batching.Ahead(r.Seen, t, m.FrameTime))
-		for _, cell := range m.view.cells {
+		back := float32(steps - ahead)
+		for _, cell := range cells {
 			for c, v := range m.latest(p.history.Data, cell) {
 				values = append(values, m.Scale.Restore(v-back*p.change[cell*len(m.Scale.Mean)+c], c))
 			}

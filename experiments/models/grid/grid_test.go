@@ -18,10 +18,7 @@ func torus(grid ...int) datasets.Layout {
 
 func TestFillRecoversASmoothField(t *testing.T) {
 	layout := torus(40, 32)
-	l, err := newLattice(layout.Axes, layout.GridPoints())
-	if err != nil {
-		t.Fatal(err)
-	}
+	l := newLattice(layout.Axes, layout.GridPoints())
 	var want []float64
 	field, random := make([]float32, len(l.cells)), graphs.Random(0, "seen", 0)
 	for i := range field {

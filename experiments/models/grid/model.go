@@ -2,6 +2,7 @@
 package grid
 
 import (
+	"errors"
 	"math"
 	"slices"
 
@@ -14,7 +15,7 @@ import (
 
 // A model is a network that takes the last frames on a grid to the next one, and forecasts by feeding
 // on its own output. It fills in unobserved points smoothly, and blends frames for the times between them.
-// A Fourier network runs on any grid over the domain, and a ResNet on the one that it was trained on.
+// Where the network cannot run on the points of a request, it interpolates to and from a grid on which it can.
 type model struct {
 	models.Task
 	ops       operators
@@ -26,9 +27,9 @@ type model struct {
 	sampler   *batching.Sampler
 	augmenter batching.Augmenter
 	starts    []start
-	trained   view // the training set's
 
-	view     view // the last request's
+	trained  *lattice // the training grid
+	asked    *lattice // the last request's points; nil if they were no grid
 	steppers batching.Teams[[3]int, *stepper]
 }
 
@@ -37,15 +38,38 @@ func newModel(a architecture, o operators) (models.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &model{Task: o.task, ops: o, network: n, steppers: batching.Teams[[3]int, *stepper]{}}
+	m := &model{Task: o.task, ops: o, network: n, trained: trainingLattice(o.task), steppers: batching.Teams[[3]int, *stepper]{}}
+	if m.trained == nil {
+		return nil, errors.New("a grid model needs a grid whose lines are all distinct: use enf-plus, enf or dino")
+	}
+	m.augmenter = batching.Augmenter{Layout: m.Layout, Seed: m.Seed}
+	if m.augmenter.Generators, err = o.symmetries(); err != nil {
+		return nil, err
+	}
+	if o.features == equivariant || m.augmenter.Turns() {
+		if m.Scale.Mean, m.Scale.Spread, err = batching.Isotropic(m.Layout, m.Scale.Mean, m.Scale.Spread); err != nil {
+			return nil, err
+		}
+	}
 	if m.weights, err = newWeights(n, o); err != nil {
 		return nil, err
 	}
 	m.optimiser = graphs.NewOptimiser("adam", m.weights, graphs.AdamW{Beta2: 0.99, Decay: o.Decay, Clip: 1, SOAP: o.SOAP})
-	if o.Turns {
-		m.augmenter = batching.Augmenter{Layout: m.Layout, Generators: m.Layout.Domain(false).Symmetries(), Seed: m.Seed}
-	}
 	return m, nil
+}
+
+// trainingLattice takes a grid to be even if the task does not say where its lines lie.
+func trainingLattice(task models.Task) *lattice {
+	layout := task.Layout
+	if task.Lines != nil {
+		layout.Lines = make([][]float64, len(task.Lines))
+		for axis, line := range task.Lines {
+			for _, x := range line {
+				layout.Lines[axis] = append(layout.Lines[axis], layout.Axes[axis].Origin+float64(x))
+			}
+		}
+	}
+	return newLattice(layout.Axes, layout.GridPoints())
 }
 
 // Steps implements models.Model.
@@ -57,41 +81,42 @@ func (m *model) Weights() []*graphs.Tensor { return m.weights.Tensors() }
 // State implements models.Model.
 func (m *model) State() []*graphs.Tensor { return slices.Concat(m.Weights(), m.optimiser.State()) }
 
-// A view is a lattice, and what the network is told of each cell.
-type view struct {
-	*lattice
-	positions []float32 // [cell, number]; empty unless the network is shown positions
-}
-
-func (m *model) newView(points []float32) (v view, err error) {
-	if v.lattice, err = newLattice(m.Layout.Axes, points); err == nil && m.ops.Positions {
-		v.positions = v.lattice.positions()
-	}
-	return v, err
-}
-
-// setHistory sets dst [cell, frame, input] to the History frames of t that end with frame last.
-func (m *model) setHistory(dst []float32, v view, t datasets.Trajectory, last int) {
-	channels, inputs, cells := len(m.Scale.Mean), len(m.Scale.Mean)+m.ops.extras(), v.locate(t.Points)
-	stride, field := m.History*inputs, make([]float32, kernels.Size(v.grid))
+// gridded returns the last History frames of t as [frame, channel, cell], at unit size and with no gaps.
+// Each point goes to its nearest cell.
+func (m *model) gridded(l *lattice, t datasets.Trajectory) []float32 {
+	channels, cells, size := len(m.Scale.Mean), l.locate(t.Points), kernels.Size(l.grid)
+	fields := slices.Repeat([]float32{float32(math.NaN())}, m.History*channels*size)
 	for k := range m.History {
-		frame := t.Frame(last + 1 - m.History + k)
+		frame := t.Frame(len(t.Times) - m.History + k)
 		for c := range channels {
-			graphs.Fill(float32(math.NaN()))(nil, field)
+			field := batching.Slot(fields, k*channels+c, size)
 			for p, cell := range cells {
 				field[cell] = m.Scale.Normalise(frame[p*channels+c], c)
 			}
 			if slices.ContainsFunc(field, batching.Missing) {
-				v.fill(field)
+				l.fill(field)
 			}
-			for cell, value := range field {
+		}
+	}
+	return fields
+}
+
+// setHistory sets dst [cell, frame, input] to fields [frame, channel, cell], the parameters and any positions.
+func (m *model) setHistory(dst []float32, l *lattice, fields, parameters []float32) {
+	channels, inputs, size := len(m.Scale.Mean), len(m.Scale.Mean)+m.ops.extras(), kernels.Size(l.grid)
+	stride := m.History * inputs
+	for k := range m.History {
+		for c := range channels {
+			for cell, value := range batching.Slot(fields, k*channels+c, size) {
 				dst[cell*stride+k*inputs+c] = value
 			}
 		}
-		for cell := 0; inputs > channels && cell < len(field); cell++ {
+		for cell := 0; inputs > channels && cell < size; cell++ {
 			extras := dst[cell*stride+k*inputs:][channels:inputs]
-			m.Scale.NormaliseParameters(extras, t.Parameters)
-			copy(extras[len(t.Parameters):], batching.Slot(v.positions, cell, len(extras)-len(t.Parameters)))
+			m.Scale.NormaliseParameters(extras, parameters)
+			if m.ops.Positions {
+				copy(extras[len(parameters):], batching.Slot(l.positions(), cell, 2*len(l.axes)))
+			}
 		}
 	}
 }

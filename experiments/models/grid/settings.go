@@ -7,6 +7,7 @@ import (
 
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/experiments/models"
+	"github.com/fieldcast/fieldcast/experiments/models/internal/batching"
 	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
@@ -23,6 +24,7 @@ type common struct {
 	SOAP  bool    `json:"soap" doc:"Run Adam in the eigenbases of each matrix's gradients (SOAP)."`
 	Noise float64 `json:"noise" validate:"min=0,max=1" doc:"Noise added to the history in training, as a share of the data's spread. It teaches the network to damp its own errors in a rollout."`
 	Turns bool    `json:"turns" doc:"Give each training example random quarter turns, for a PDE that is the same in every direction, on a square or a cube."`
+	batching.Augmentation
 }
 
 func defaults(width, steps int) common {
@@ -75,19 +77,39 @@ func check(a architecture, o operators) error {
 		return errors.New("width: this model needs data on a grid of up to three axes; use enf or dino")
 	case o.features == rotational && dims != 2:
 		return fmt.Errorf("width: the rotational convolution is for two dimensions, and the data has %d; use cresnet", dims)
-	case o.Turns && (o.Positions || !isCube(task.Layout)):
-		return errors.New("turns: quarter turns need axes of one length, size and kind of boundary, and positions=false; set turns=false")
 	case task.Frames <= task.History:
 		return fmt.Errorf("steps: after a history of %d frames, none of the %d supervised ones is left to predict; lower data.history or raise data.supervised",
 			task.History, task.Frames)
+	}
+	if _, err := o.symmetries(); err != nil {
+		return err
 	}
 	_, _, err := matchTwin(a, o)
 	return err
 }
 
-// isCube reports whether every two axes are alike, and have as many points.
-func isCube(l datasets.Layout) bool {
-	return len(l.Domain(false).Symmetries()) == l.Dims()*(l.Dims()-1)/2 && slices.Min(l.Grid) == slices.Max(l.Grid)
+// symmetries returns the generators of the augmentation, which must take the grid onto itself.
+func (o operators) symmetries() ([]datasets.Symmetry, error) {
+	layout, key := o.task.Layout, "augment"
+	var turns []datasets.Symmetry
+	if o.Turns {
+		turns, key = layout.Domain(false).Symmetries(), "turns"
+		if o.Positions || len(turns) < layout.Dims()*(layout.Dims()-1)/2 {
+			return nil, errors.New("turns: quarter turns need axes of one length and kind of boundary, and positions=false; set turns=false")
+		}
+	}
+	generators, err := o.Generators(layout, turns...)
+	if len(generators) == 0 {
+		return nil, err
+	}
+	l := trainingLattice(o.task)
+	for axis, n := range layout.Grid {
+		resizes := func(s datasets.Symmetry) bool { return s.From != nil && layout.Grid[s.From[axis]] != n }
+		if l == nil || !l.even(axis) || slices.ContainsFunc(generators, resizes) {
+			return nil, fmt.Errorf("%s: this needs an even grid, with as many points along the axes that it exchanges; set %[1]s=false", key)
+		}
+	}
+	return generators, nil
 }
 
 func bytes(a architecture, o operators) float64 {

@@ -22,18 +22,15 @@ type ports struct {
 func (m *model) prepare(train *datasets.Set) (err error) {
 	m.starts = nil
 	for i, t := range train.Trajectories {
-		for last := m.History - 1; last+1 < min(len(t.Times), m.Frames); last++ {
+		for last := m.History - 1; last+1 < len(t.Times); last++ {
 			// The network takes steps of one length, so it learns only from frames that far apart.
-			if math.Abs((t.Times[last+1]-t.Times[last+1-m.History])/m.FrameTime-float64(m.History)) < 0.1 {
+			if math.Abs((t.Times[last+1]-t.Times[last+1-m.History])/m.FrameTime-float64(m.History)) < 0.1 && !batching.Empty(t.Frame(last)) {
 				m.starts = append(m.starts, start{i, last})
 			}
 		}
 	}
 	if m.starts == nil {
 		return fmt.Errorf("a grid model learns from %d frames in a row, %g apart, and no trajectory has them: use enf or dino", m.History+1, m.FrameTime)
-	}
-	if m.trained, err = m.newView(train.Trajectories[0].Points); err != nil {
-		return err
 	}
 	m.sampler = batching.NewSampler(m.Seed, "grid", len(m.starts), m.ops.Batch)
 	newTrainer := graphs.NewTrainer[ports]
@@ -74,7 +71,7 @@ func (m *model) Train(train *datasets.Set, step int) (float64, error) {
 // setExample fills one sample's part of the ports from a history and the frame that follows it.
 func (m *model) setExample(history, change, mask []float32, t datasets.Trajectory, r *rand.Rand) {
 	channels := len(m.Scale.Mean)
-	m.setHistory(history, m.trained, t, m.History-1)
+	m.setHistory(history, m.trained, m.gridded(m.trained, t.Window(0, m.History)), t.Parameters)
 	if noise := float32(m.ops.Noise * math.Sqrt(12)); noise > 0 { // the width of a uniform distribution
 		for frame := range slices.Chunk(history, channels+m.ops.extras()) {
 			for c := range channels {

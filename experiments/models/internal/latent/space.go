@@ -15,20 +15,30 @@ import (
 // values have unit size and frames are about 1 apart.
 type Space struct {
 	models.Task
-	Domain datasets.Domain
+	Domain    datasets.Domain
+	Augmenter batching.Augmenter
 }
 
-// PosedSpace returns the named group on a task's domain, and the space that suits it.
-func PosedSpace(task models.Task, group string) (equivariant.Group, Space, error) {
+// NewSpace returns the space of a model that trains with the given symmetries, and whose poses may rotate.
+func NewSpace(task models.Task, rotates bool, generators []datasets.Symmetry) (sp Space, err error) {
+	sp = Space{task, task.Layout.Domain(rotates), batching.Augmenter{Layout: task.Layout, Generators: generators, Seed: task.Seed}}
+	if rotates || sp.Augmenter.Turns() {
+		sp.Scale.Mean, sp.Scale.Spread, err = batching.Isotropic(task.Layout, task.Scale.Mean, task.Scale.Spread)
+	}
+	return sp, err
+}
+
+// NewGroup returns the named group on a layout's domain.
+func NewGroup(name string, l datasets.Layout) (equivariant.Group, error) {
 	var periodic []bool
-	for _, axis := range task.Layout.Axes {
+	for _, axis := range l.Axes {
 		periodic = append(periodic, axis.Periodic)
 	}
-	g, err := equivariant.NewGroup(group, periodic)
+	g, err := equivariant.NewGroup(name, periodic)
 	if err != nil {
-		return g, Space{}, fmt.Errorf("group: %w", err)
+		return nil, fmt.Errorf("group: %w", err)
 	}
-	return g, Space{task, task.Layout.Domain(g.Rotates())}, nil
+	return g, nil
 }
 
 // Anchors returns count evenly spread poses, [latent, pose].
@@ -54,8 +64,8 @@ func (sp Space) Poses(g equivariant.Group, latents []float32, stride int) []mode
 }
 
 // HasVectors reports whether any field is a vector.
-func (sp Space) HasVectors() bool {
-	return slices.ContainsFunc(sp.Layout.Fields, func(f datasets.Field) bool { return f.Vector })
+func HasVectors(l datasets.Layout) bool {
+	return slices.ContainsFunc(l.Fields, func(f datasets.Field) bool { return f.Vector })
 }
 
 // Count returns the number of points [point, axis].
