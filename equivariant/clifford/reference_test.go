@@ -18,13 +18,21 @@ import (
 	"github.com/fieldcast/fieldcast/layers"
 )
 
+// TestCliffordFixtures compares outputs and gradients with those of testdata/generate.py.
+func TestCliffordFixtures(t *testing.T) { checkFolder(t, "testdata") }
+
 // TestCliffordReference compares outputs and gradients with those of Microsoft's cliffordlayers.
 func TestCliffordReference(t *testing.T) {
 	folder := os.Getenv("FIELDCAST_REFERENCE")
 	if folder == "" {
 		t.Skip("FIELDCAST_REFERENCE is not set")
 	}
-	paths, _ := filepath.Glob(filepath.Join(folder, "reference", "clifford", "*.safetensors"))
+	checkFolder(t, filepath.Join(folder, "reference", "clifford"))
+}
+
+func checkFolder(t *testing.T, folder string) {
+	t.Helper()
+	paths, _ := filepath.Glob(filepath.Join(folder, "*.safetensors"))
 	if len(paths) == 0 {
 		t.Fatalf("no cases under %s", folder)
 	}
