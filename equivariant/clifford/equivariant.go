@@ -23,23 +23,35 @@ func (l EquivariantConv) Apply(s graphs.Scope, x graphs.Node) graphs.Node {
 	graphs.Require(len(l.Windows) > 0 && len(l.Windows) <= maxGenerators, "an equivariant convolution takes 1 to %d axes", maxGenerators)
 	first := l.Windows[0]
 	for _, w := range l.Windows {
-		graphs.Require(w.Size == first.Size && w.Size%2 == 1 && w.Stride <= 1 && w.Dilation == first.Dilation && w.Padding == first.Padding,
-			"an equivariant convolution needs one window of odd size and no stride on every axis, unlike %+v", l.Windows)
+		graphs.Require(w.Size == first.Size && w.Size%2 == 1 && w.Stride <= 1 && w.Dilation == first.Dilation && w.Padding == w.Size/2*max(1, w.Dilation),
+			"an equivariant convolution needs one centred window of odd size and no stride on every axis, unlike %+v", l.Windows)
 	}
 	a := Euclidean(len(l.Windows))
 	in := a.channels(x)
-	symmetric := func(name string, size int, shape ...int) graphs.Node {
-		basis := a.invariantKernels(size)
-		free := s.Weight(name, l.Windows.Init(a.Blades()*in), append([]int{len(basis)}, shape...)...)
-		spread := graphs.Transpose(s.Constant(slices.Concat(basis...), len(basis), len(basis[0])), 1, 0)
-		return graphs.MatMul(spread, graphs.Reshape(free, len(basis), -1))
-	}
+	start, basis := l.Windows.Init(a.Blades()*in), a.invariantKernels(first.Size)
+	weight := s.Weight("weight", start, len(basis), in, l.Width)
 	var bias graphs.Node
 	if !l.NoBias {
-		bias = symmetric("bias", 1, l.Width)
+		invariants := a.invariantKernels(1)
+		bias = expand(s, invariants, s.Weight("bias", start, len(invariants), l.Width))
 	}
-	weight := graphs.Reshape(symmetric("weight", first.Size, in, l.Width), -1, a.Blades(), in*l.Width)
-	return Conv{Algebra: a, Width: l.Width, Windows: l.Windows}.multiply(s, x, weight, bias)
+	// As Winograd's real matrices, a 3×3 kernel is 29 times its weight, but a 3×3×3 one about 500 times.
+	// Beyond the plane it is therefore left as stencils, which there take about as many products.
+	if len(l.Windows) < 3 {
+		kernel := graphs.Reshape(expand(s, basis, weight), -1, a.Blades(), in*l.Width)
+		return Conv{Algebra: a, Width: l.Width, Windows: l.Windows}.multiply(s, x, kernel, bias)
+	}
+	y := a.convolveStencils(x, weight, basis, l.Windows)
+	if bias == nil {
+		return y
+	}
+	return graphs.Add(y, bias)
+}
+
+// expand returns Σ_f basis_f·free_f as [tap × blade, the rest], for free numbers [free, ...].
+func expand(s graphs.Scope, basis [][]float32, free graphs.Node) graphs.Node {
+	columns := graphs.Transpose(s.Constant(slices.Concat(basis...), len(basis), len(basis[0])), 1, 0)
+	return graphs.MatMul(columns, graphs.Reshape(free, len(basis), -1))
 }
 
 // invariantKernels returns a basis of the kernels [tap, blade] that quarter turns leave as they are.

@@ -3,6 +3,7 @@ package clifford
 import (
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -118,24 +119,68 @@ func TestRotationalConv(t *testing.T) {
 }
 
 func TestEquivariantConv(t *testing.T) {
-	f := field{Euclidean(2), 1, []int{3, 5}, 2, 3}
-	if free := len(f.invariantKernels(3)); free != 10 {
-		t.Errorf("a 3x3 kernel has %d free numbers, want 10", free)
-	}
-	spread := func(free []float64, size int) (all []float64) {
-		basis := f.invariantKernels(size)
-		for entry := range basis[0] {
-			row := make([]float64, len(basis))
-			for i := range row {
-				row[i] = float64(basis[i][entry])
-			}
-			all = append(all, graphtest.Affine(row, free, nil)...)
+	for _, f := range []field{{Euclidean(2), 1, []int{3, 5}, 2, 3}, {Euclidean(3), 1, []int{3, 1, 2}, 2, 1}} {
+		if free := len(f.invariantKernels(3)); f.generators() == 2 && free != 10 {
+			t.Errorf("a kernel of size 3 in %v has %d free numbers, want 10", f.Algebra, free)
 		}
-		return all
+		spread := func(free []float64, size int) (all []float64) {
+			basis := f.invariantKernels(size)
+			for entry := range basis[0] {
+				row := make([]float64, len(basis))
+				for i := range row {
+					row[i] = float64(basis[i][entry])
+				}
+				all = append(all, graphtest.Affine(row, free, nil)...)
+			}
+			return all
+		}
+		f.check(t, EquivariantConv{Width: f.width, Windows: f.periodic(3, 1)}.Apply, func(v graphtest.Values) []float64 {
+			return f.geometric(v.In[0], spread(v.Weight("weight"), 3), spread(v.Weight("bias"), 1), 3)
+		})
 	}
-	f.check(t, EquivariantConv{Width: 3, Windows: f.periodic(3, 1)}.Apply, func(v graphtest.Values) []float64 {
-		return f.geometric(v.In[0], spread(v.Weight("weight"), 3), spread(v.Weight("bias"), 1), 3)
+}
+
+// gradients returns a layer's output, then the gradients of its mean square by the input and by the first weight.
+func (f field) gradients(t *testing.T, l layer) [][]float32 {
+	t.Helper()
+	weights := graphs.NewWeights(1)
+	plan, all, err := graphs.CompileInParts(weights, 2, func(s graphs.Scope) [][]float32 {
+		x := s.Variable(f.shape()...)
+		graphs.Normal(1)(graphs.Random(1, "x", 0), x.Data)
+		y := l(s, x.Node)
+		s.Minimise(graphs.MeanSquare(y))
+		return [][]float32{s.Output(y), x.Grad}
 	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan.Run()
+	return append(all, plan.Grad(weights.Tensors()[0]))
+}
+
+func TestStencilsEqualTheWholeKernel(t *testing.T) {
+	f := field{Euclidean(3), 2, []int{5, 4, 3}, 3, 2}
+	for _, windows := range []layers.Windows{layers.Centred(3, 2, false, true, false), layers.Centred(5, 1, true, false, true), layers.Centred(1, 1, false, false, false)} {
+		basis := f.invariantKernels(windows[0].Size)
+		want := f.gradients(t, func(s graphs.Scope, x graphs.Node) graphs.Node {
+			kernel := expand(s, basis, s.Weight("weight", windows.Init(f.Blades()*f.in), len(basis), f.in, f.width))
+			return Conv{Algebra: f.Algebra, Width: f.width, Windows: windows}.multiply(s, x, graphs.Reshape(kernel, -1, f.Blades(), f.in*f.width), nil)
+		})
+		for i, got := range f.gradients(t, EquivariantConv{f.width, windows, true}.Apply) {
+			graphtest.Close(t, fmt.Sprint(windows, i), graphtest.Widen(got), graphtest.Widen(want[i]), 5e-5)
+		}
+	}
+}
+
+func TestEquivariantConvTakesMemoryInProportion(t *testing.T) {
+	f := field{Euclidean(3), 1, []int{5, 4, 3}, 74, 74}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	all := f.gradients(t, EquivariantConv{Width: f.width, Windows: f.periodic(3, 1)}.Apply)
+	runtime.ReadMemStats(&after)
+	if used, held := after.TotalAlloc-before.TotalAlloc, 4*uint64(len(all[0])+14*f.in*f.width); used > 20*held {
+		t.Errorf("the layer takes %d bytes, for an output and a weight of %d", used, held)
+	}
 }
 
 func equivariantGELU(_ graphs.Scope, x graphs.Node) graphs.Node {
