@@ -70,3 +70,12 @@ func sinCos(x dual.Number) (sin, cos dual.Number) {
 	s, c := math.Sincos(x.Real)
 	return dual.Number{Real: s, Emag: c * x.Emag}, dual.Number{Real: c, Emag: -s * x.Emag}
 }
+
+// narrow converts to float32.
+func narrow(values ...float64) []float32 {
+	narrowed := make([]float32, len(values))
+	for i, v := range values {
+		narrowed[i] = float32(v)
+	}
+	return narrowed
+}

@@ -15,6 +15,7 @@ import (
 // followed by whatever describes an orientation. Any value of PoseSize floats must be a valid pose.
 //
 // To write one, embed the nearest group that [NewGroup] returns, and replace the methods that differ.
+// The methods that you keep do not call those that you replace.
 type Group interface {
 	// Dims returns the number of coordinates of a point.
 	Dims() int
@@ -32,10 +33,11 @@ type Group interface {
 	// MovePose returns the group product element·pose.
 	MovePose(element, pose []float32) []float32
 
-	// Anchors returns poses [latent, pose], one for each cell of a grid, spread evenly over ±reach.
-	Anchors(grid []int, reach []float64) []float32
-	// Orbits returns a matrix [anchor, orbit] with a 1 in each row. Two anchors share an orbit if a symmetry
-	// of the domain exchanges them: a turn about its centre, or a shift by 1/repeats of a periodic axis.
+	// Anchor returns the pose of a latent that starts at a position. It is oriented so that a turn
+	// which permutes the anchors' positions permutes their poses too, as far as can be.
+	Anchor(position []float64) []float32
+	// Orbits takes anchors [anchor, pose] to a matrix [anchor, orbit] with a 1 in each row. Two share an orbit if a
+	// symmetry of the domain exchanges them: a turn about its centre, or a shift by 1/repeats of a periodic axis.
 	Orbits(anchors []float32, repeats int) []float32
 
 	// Lift takes points [groups, axis, point] to the coordinates [groups, lift, point] in which their

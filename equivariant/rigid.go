@@ -86,8 +86,8 @@ func putAxes(m []dual.Number, cols int, r [3][3]dual.Number, dims int) {
 	}
 }
 
-// quadrant returns how many whole quarter turns about the last of three axes x lies from the first, -2 to 2.
-func quadrant(x [3]float64) float64 { return math.Floor(math.Atan2(x[1], x[0])/(math.Pi/2) + 1e-9) }
+// quadrant returns the angle of (x[0], x[1]) in quarter turns, rounded down.
+func quadrant(x []float64) float64 { return math.Floor(math.Atan2(x[1], x[0])/(math.Pi/2) + 1e-9) }
 
 // se2 is the group of shifts and rotations of the plane. A pose is a position and an angle in radians.
 type se2 struct{ rigid }
@@ -111,14 +111,9 @@ func (g se2) MovePose(element, pose []float32) []float32 {
 	return append(g.MovePoint(element, pose), element[2]+pose[2])
 }
 
-// Anchors turns each quadrant's poses a quarter from the last, so that on an even square grid a
+// Anchor turns each quadrant's poses a quarter from the last, so that on an even square grid a
 // quarter turn about the centre only permutes them.
-func (se2) Anchors(grid []int, reach []float64) (poses []float32) {
-	for x := range cellCentres(grid, reach) {
-		poses = appendFloats(poses, x[0], x[1], quadrant(x)*math.Pi/2)
-	}
-	return poses
-}
+func (se2) Anchor(x []float64) []float32 { return narrow(x[0], x[1], quadrant(x)*math.Pi/2) }
 
 func (g se2) Orbits(anchors []float32, repeats int) []float32 {
 	return orbits(g, anchors, repeats, g.periodic)
@@ -164,22 +159,18 @@ func (g se3) MovePose(element, pose []float32) []float32 {
 	}
 	turn := quaternion(element[3:])
 	q := quat.Scale(1/quat.Abs(turn), quat.Mul(turn, quaternion(pose[3:])))
-	return appendFloats(g.MovePoint(element, pose), q.Real, q.Imag, q.Jmag, q.Kmag)
+	return append(g.MovePoint(element, pose), narrow(q.Real, q.Imag, q.Jmag, q.Kmag)...)
 }
 
-// Anchors orients the poses so that, on an even grid, quarter turns about the last axis and half
+// Anchor orients the poses so that, on an even grid, quarter turns about the last axis and half
 // turns about the others only permute them.
-func (se3) Anchors(grid []int, reach []float64) (poses []float32) {
-	for x := range cellCentres(grid, reach) {
-		if x[2] >= 0 {
-			sin, cos := math.Sincos(quadrant(x) * math.Pi / 4)
-			poses = appendFloats(poses, x[0], x[1], x[2], cos, 0, 0, sin)
-		} else {
-			sin, cos := math.Sincos((quadrant(x) + 1) * math.Pi / 4)
-			poses = appendFloats(poses, x[0], x[1], x[2], 0, cos, sin, 0)
-		}
+func (se3) Anchor(x []float64) []float32 {
+	if x[2] >= 0 {
+		sin, cos := math.Sincos(quadrant(x) * math.Pi / 4)
+		return narrow(x[0], x[1], x[2], cos, 0, 0, sin)
 	}
-	return poses
+	sin, cos := math.Sincos((quadrant(x) + 1) * math.Pi / 4)
+	return narrow(x[0], x[1], x[2], 0, cos, sin, 0)
 }
 
 func (g se3) Orbits(anchors []float32, repeats int) []float32 {

@@ -133,7 +133,15 @@ func TestOrbitsFollowTheSymmetry(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := len(g.Orbits(g.Anchors(c.grid, []float64{1, 1, 1}), c.repeats)) / kernels.Size(c.grid); got != c.orbits {
+		var anchors []float32
+		for _, cell := range kernels.Indices(c.grid) {
+			centre := make([]float64, len(cell))
+			for axis, i := range cell {
+				centre[axis] = float64(2*i+1)/float64(c.grid[axis]) - 1
+			}
+			anchors = append(anchors, g.Anchor(centre)...)
+		}
+		if got := len(g.Orbits(anchors, c.repeats)) / kernels.Size(c.grid); got != c.orbits {
 			t.Errorf("%+v: got %d orbits", c, got)
 		}
 	}

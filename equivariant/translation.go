@@ -42,13 +42,7 @@ func (g translation) MovePoint(element, x []float32) []float32 {
 	return moved
 }
 
-// Anchors are the cell centres, the last axis running fastest.
-func (translation) Anchors(grid []int, reach []float64) (poses []float32) {
-	for x := range cellCentres(grid, reach) {
-		poses = appendFloats(poses, x[:len(grid)]...)
-	}
-	return poses
-}
+func (translation) Anchor(position []float64) []float32 { return narrow(position...) }
 
 func (g translation) Orbits(anchors []float32, repeats int) []float32 {
 	return orbits(g, anchors, repeats, g.periodic)

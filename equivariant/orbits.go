@@ -1,34 +1,9 @@
 package equivariant
 
 import (
-	"iter"
 	"math"
 	"slices"
-
-	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
-
-// cellCentres yields the centres of a grid's cells over ±reach, the last axis running fastest.
-func cellCentres(grid []int, reach []float64) iter.Seq[[3]float64] {
-	return func(yield func([3]float64) bool) {
-		for _, index := range kernels.Indices(grid) {
-			var x [3]float64
-			for axis, i := range index {
-				x[axis] = reach[axis] * (float64(2*i+1)/float64(grid[axis]) - 1)
-			}
-			if !yield(x) {
-				return
-			}
-		}
-	}
-}
-
-func appendFloats(pose []float32, values ...float64) []float32 {
-	for _, v := range values {
-		pose = append(pose, float32(v))
-	}
-	return pose
-}
 
 // orbits is Group.Orbits for a group whose shifts count on the axes that are marked as repeating.
 // Anchors share an orbit if each has the same position in its own frame, within one repeat.
