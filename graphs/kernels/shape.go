@@ -1,6 +1,9 @@
 package kernels
 
-import "iter"
+import (
+	"iter"
+	"slices"
+)
 
 // Size returns the number of elements in an array of the given shape: 1 for a scalar.
 func Size(shape []int) int {
@@ -17,8 +20,8 @@ func Indices(shape []int) iter.Seq2[int, []int] {
 	return func(yield func(int, []int) bool) {
 		index := make([]int, len(shape))
 		for offset, size := 0, Size(shape); offset < size && yield(offset, index); offset++ {
-			for axis := len(shape) - 1; axis >= 0; axis-- {
-				if index[axis]++; index[axis] < shape[axis] {
+			for axis, length := range slices.Backward(shape) {
+				if index[axis]++; index[axis] < length {
 					break
 				}
 				index[axis] = 0
