@@ -3,7 +3,6 @@ package builtin
 import (
 	"fmt"
 	"math"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -203,7 +202,7 @@ func TestGridMemoryEstimates(t *testing.T) {
 		runtime.ReadMemStats(&stats)
 		return float64(stats.HeapAlloc)
 	}
-	for _, cells := range [][]int{{5, 4, 3}, {40, 30}} {
+	for _, cells := range [][]int{{5, 4, 3}, {5, 4}, {40, 30}} {
 		for _, name := range []string{"resnet", "cresnet", "cresnet-eq"} {
 			set, s := drifting(2, cells...), defaults()
 			s.resnet(name).Width = 6
@@ -215,7 +214,6 @@ func TestGridMemoryEstimates(t *testing.T) {
 			model := newGrid(t, name, s, set)
 			trainModel(t, model, set, 0, 1)
 			used := heap() - before
-			t.Log(name, cells, used/1e6, estimate/1e6)
 			if runtime.KeepAlive(model); err != nil || used > 1.2*estimate || used < estimate/3 {
 				t.Errorf("%s on %v takes %.1f MB, and its estimate is %.1f MB (%v)", name, cells, used/1e6, estimate/1e6, err)
 			}

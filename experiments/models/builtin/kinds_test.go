@@ -131,7 +131,7 @@ func TestEveryModelLearnsFromDeclaredSymmetries(t *testing.T) {
 	for n := range 24 {
 		path := datasets.Trajectory{Times: []float64{0, 1, 2, 3}, Points: set.GridPoints()}
 		for _, time := range path.Times {
-			for _, x := range path.Points { // the level carries the wave along, as in Burgers' equation
+			for _, x := range path.Points {
 				path.Values = append(path.Values, float32(1+math.Sin(math.Pi*float64(x)/2-0.5*time+float64(n))))
 			}
 		}
@@ -148,7 +148,6 @@ func TestEveryModelLearnsFromDeclaredSymmetries(t *testing.T) {
 			trainModel(t, m, set, 0, m.Steps())
 			miss[i] = floats.Distance(forecastOne(t, m, firstFrame(mirrored)), graphtest.Widen(mirrored.Frame(1)), 2)
 		}
-		t.Log(name, miss)
 		if !(miss[1] < miss[0]/3) {
 			t.Errorf("%s misses the mirrored wave by %.2g without augment, and by %.2g with it", name, miss[0], miss[1])
 		}

@@ -33,6 +33,13 @@ func (n resnet) apply(s graphs.Scope, frames graphs.Node) graphs.Node {
 func (resnet) traits() traits { return traits{minCells: 1} }
 
 func (n resnet) floats(parameters float64) (kernel, cell float64) {
+	dims, convs, field := n.task.Layout.Dims(), 2*len(n.dilations), n.blades()*max(n.width, n.hidden)
+	if n.features == equivariant && dims == 3 { // stencils need no expanded kernel, but 27 neighbours and a bias for each cell
+		return 0, float64(field*(7*convs+6) + 27*convs)
+	}
 	// A convolution's kernel is spread out to real matrices, and those to Winograd's products.
-	return parameters * float64(n.blades()<<(1+n.task.Layout.Dims())), float64(n.blades() * max(n.width, n.hidden) * (12*len(n.dilations) + 6))
+	if n.features == equivariant {
+		parameters *= 2 // few numbers make up a symmetric kernel
+	}
+	return parameters * float64(n.blades()<<(1+dims)), float64(field * (6*convs + 6))
 }

@@ -1,6 +1,7 @@
 package grid
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -31,6 +32,9 @@ func (m *model) prepare(train *datasets.Set) (err error) {
 	}
 	if m.starts == nil {
 		return fmt.Errorf("a grid model learns from %d frames in a row, %g apart, and no trajectory has them: use enf or dino", m.History+1, m.FrameTime)
+	}
+	if m.trained = newLattice(m.Layout.Axes, train.Trajectories[0].Points); m.trained == nil {
+		return errors.New("a grid model learns from whole grids, and these points are not one: use enf-plus, enf or dino")
 	}
 	m.sampler = batching.NewSampler(m.Seed, "grid", len(m.starts), m.ops.Batch)
 	newTrainer := graphs.NewTrainer[ports]

@@ -45,7 +45,7 @@ func NewGroup(name string, l datasets.Layout) (equivariant.Group, error) {
 func (sp Space) Anchors(g equivariant.Group, count int) []float32 {
 	var poses []float32
 	for _, position := range sp.Domain.Anchors(count) {
-		poses = append(poses, anchorAt(g, position)...)
+		poses = append(poses, g.Anchor(position)...)
 	}
 	return poses
 }
@@ -115,14 +115,4 @@ func (sp Space) Observed(seen datasets.Trajectory) []int {
 		return batching.Range(0, count)
 	}
 	return graphs.Random(sp.Seed, "observed", 0).Perm(count)[:MaxObserved]
-}
-
-// anchorAt returns the pose of an anchor: it is the last cell of a grid of two whose cell centres are ±position.
-func anchorAt(g equivariant.Group, position []float64) []float32 {
-	reach := slices.Clone(position)
-	for i := range reach {
-		reach[i] *= 2
-	}
-	poses := g.Anchors(slices.Repeat([]int{2}, len(reach)), reach)
-	return poses[len(poses)-g.PoseSize():]
 }
