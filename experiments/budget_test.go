@@ -6,10 +6,10 @@ import (
 )
 
 func TestBudgetIsSpentOnceAndSizesSuitTheData(t *testing.T) {
-	path, dir := writeReadings(t, 3), t.TempDir()
+	path, dir := toytest.WriteReadings(t, 3), t.TempDir()
 	compare := func(overrides ...string) (*Results, string, error) {
 		var log strings.Builder
-		c := custom(t, path, append([]string{"models=enf-plus", "enf-plus.latents=4", "enf-plus.points=32"}, overrides...)...)
+		c := toytest.Custom(t, path, append([]string{"models=enf-plus", "enf-plus.latents=4", "enf-plus.points=32"}, overrides...)...)
 		results, err := Lab{Log: &log}.Compare(t.Context(), c, dir)
 		return results, log.String(), err
 	}
@@ -31,11 +31,11 @@ func TestBudgetIsSpentOnceAndSizesSuitTheData(t *testing.T) {
 		t.Errorf("the second run did not keep the steps of the first: %v\n%s", err, log)
 	}
 	_, _, err = compare("train.budget=1h")
-	wantError(t, err, "train.budget=50ms, not 1h")
+	toytest.WantError(t, err, "train.budget=50ms, not 1h")
 }
 
 func TestStepsReplaceTheBudget(t *testing.T) {
-	if c := custom(t, "u.npy", "enf-plus.steps=7"); c.Train.Budget != 0 {
+	if c := toytest.Custom(t, "u.npy", "enf-plus.steps=7"); c.Train.Budget != 0 {
 		t.Errorf("the budget is still %s", c.Train.Budget)
 	}
 }

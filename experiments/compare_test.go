@@ -30,7 +30,7 @@ func tiny(t *testing.T, overrides ...string) config.Config {
 
 func compare(t *testing.T, dir string, overrides ...string) *Results {
 	t.Helper()
-	results, err := Lab{}.Compare(t.Context(), tiny(t, overrides...), dir)
+	found, err := Lab{}.Compare(t.Context(), tiny(t, overrides...), dir)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -46,14 +46,6 @@ func evaluate(t *testing.T, name, dir string, overrides ...string) (*Results, er
 	return Lab{}.Evaluate(t.Context(), run, dir, overrides...)
 }
 
-func wantError(t *testing.T, err error, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
-			t.Errorf("got the error %v, want one with %q", err, part)
-		}
-	}
-}
 
 func onStep(t *testing.T, f func(step int)) {
 	toytest.OnStep = f
@@ -66,23 +58,23 @@ func mustNotTrain(t *testing.T) {
 
 func TestCompareLearnsAndEvaluateAgrees(t *testing.T) {
 	dir := t.TempDir()
-	results := compare(t, dir)
-	if want := (2 + 1 + 1) * 2 * 2; len(results.Rows) != want {
-		t.Fatalf("got %d rows, want %d", len(results.Rows), want)
+	found := compare(t, dir)
+	if want := (2 + 1 + 1) * 2 * 2; len(found.Rows) != want {
+		t.Fatalf("got %d rows, want %d", len(found.Rows), want)
 	}
-	toy, _ := Line{"toy", 1}.Find(results.Rows, "t_in test")
-	persistence, _ := Line{"persistence", 1}.Find(results.Rows, "t_in test")
+	toy, _ := results.Line{Model: "toy", Observed: 1}.Find(found.Rows, "t_in test")
+	persistence, _ := results.Line{Model: "persistence", Observed: 1}.Find(found.Rows, "t_in test")
 	if !(toy.MSE > 0 && toy.MSE < persistence.MSE) {
 		t.Errorf("the toy's error is %g and persistence's %g", toy.MSE, persistence.MSE)
 	}
 	for _, name := range []string{"config.yaml", "error.png", "toy-train.png", "toy-test.png", "toy.gif", "toy.metrics.jsonl"} {
-		if !exists(filepath.Join(dir, name)) {
+		if !folder.Exists(filepath.Join(dir, name)) {
 			t.Errorf("the run has no %s", name)
 		}
 	}
 	mustNotTrain(t)
-	saved, err := ReadResults(dir)
-	if err != nil || !reflect.DeepEqual(saved.Rows, results.Rows) || !reflect.DeepEqual(compare(t, dir).Rows, results.Rows) {
+	saved, err := results.Read(dir)
+	if err != nil || !reflect.DeepEqual(saved.Rows, found.Rows) || !reflect.DeepEqual(compare(t, dir).Rows, found.Rows) {
 		t.Errorf("results.json or a second run differs from the first (%v)", err)
 	}
 	for _, name := range []string{dir, filepath.Join(dir, "toy.safetensors")} {
@@ -90,7 +82,7 @@ func TestCompareLearnsAndEvaluateAgrees(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if row, _ := (Line{"toy", 1}).Find(again.Rows, "t_in test"); !reflect.DeepEqual(row, toy) {
+		if row, _ := (results.Line{Model: "toy", Observed: 1}).Find(again.Rows, "t_in test"); !reflect.DeepEqual(row, toy) {
 			t.Errorf("evaluate %s gave %v, and compare %v", name, row, toy)
 		}
 	}
@@ -98,22 +90,22 @@ func TestCompareLearnsAndEvaluateAgrees(t *testing.T) {
 
 func TestSubsetsAreRunsOnLessData(t *testing.T) {
 	dir, alone := t.TempDir(), compare(t, t.TempDir(), "data.train=2")
-	results := compare(t, dir, "train.subsets=2,1000")
-	if reflect.DeepEqual(results.Rows, alone.Rows) {
+	found := compare(t, dir, "train.subsets=2,1000")
+	if reflect.DeepEqual(found.Rows, alone.Rows) {
 		t.Error("the main run saw only the subset")
 	}
 	mustNotTrain(t)
-	saved, readErr := ReadResults(dir)
+	saved, readErr := results.Read(dir)
 	again, err := evaluate(t, dir, t.TempDir())
 	if err := errors.Join(readErr, err); err != nil {
 		t.Fatal(err)
 	}
-	for name, r := range map[string]*Results{"compare": results, "the folder": saved, "evaluate": again} {
+	for name, r := range map[string]*Results{"compare": found, "the folder": saved, "evaluate": again} {
 		if len(r.Subsets) != 1 {
 			t.Fatalf("%s has %d subsets, want 1", name, len(r.Subsets))
 		}
 		for _, want := range alone.Rows {
-			if got, _ := LineOf(want).Find(r.Subsets[0].Rows, Column(want)); !reflect.DeepEqual(got, want) {
+			if got, _ := results.LineOf(want).Find(r.Subsets[0].Rows, Column(want)); !reflect.DeepEqual(got, want) {
 				t.Errorf("%s has the subset's row %v, want %v", name, got, want)
 			}
 		}
@@ -141,50 +133,50 @@ func TestResumingGivesTheSameBits(t *testing.T) {
 	if got := compare(t, dir); !reflect.DeepEqual(got.Rows, want.Rows) {
 		t.Error("the resumed run scores differently")
 	}
-	if len(steps) != toytest.Steps || len(ReadMetrics(dir, "toy")) != toytest.Steps {
-		t.Errorf("took the steps %v and logged %d", steps, len(ReadMetrics(dir, "toy")))
+	if len(steps) != toytest.Steps || len(runfolder.ReadMetrics(dir, "toy")) != toytest.Steps {
+		t.Errorf("took the steps %v and logged %d", steps, len(runfolder.ReadMetrics(dir, "toy")))
 	}
 	run, err := Open(dir)
 	if err != nil {
 		t.Fatal(err)
 	}
-	wantError(t, run.checkpoints["toy"].Restore([]*graphs.Tensor{graphs.NewTensor("momentum", 1)}), "lacks")
+	toytest.WantError(t, run.checkpoints["toy"].Restore([]*graphs.Tensor{graphs.NewTensor("momentum", 1)}), "lacks")
 }
 
 func TestOtherSettingsNeverOverwriteARun(t *testing.T) {
 	dir := t.TempDir()
 	compare(t, dir)
-	before, _ := os.ReadFile(filepath.Join(dir, configFile))
+	before, _ := os.ReadFile(filepath.Join(dir, runfolder.ConfigFile))
 	for _, override := range []string{"seed=1", "data.train=5", "data.seed=2", "data.diffusivity=0.02", "data.test_seed=1"} {
 		_, err := Lab{}.Compare(t.Context(), tiny(t, "models=mean", override), dir)
 		key, _, _ := strings.Cut(override, "=")
-		wantError(t, err, key+"=", "--out")
+		toytest.WantError(t, err, key+"=", "--out")
 	}
-	if after, _ := os.ReadFile(filepath.Join(dir, configFile)); string(after) != string(before) {
+	if after, _ := os.ReadFile(filepath.Join(dir, runfolder.ConfigFile)); string(after) != string(before) {
 		t.Error("a refused run changed config.yaml")
 	}
 	_, err := evaluate(t, dir, dir, "data.test_seed=5")
-	wantError(t, err, "data.test_seed=0, not 5")
+	toytest.WantError(t, err, "data.test_seed=0, not 5")
 	_, err = evaluate(t, dir, "", "seed=5")
-	wantError(t, err, "seed was fixed at 0")
+	toytest.WantError(t, err, "seed was fixed at 0")
 
 	compare(t, dir, "models=mean")
-	if saved, _ := ReadResults(dir); !slices.ContainsFunc(saved.Rows, func(r score.Row) bool { return r.Model == "toy" }) {
+	if saved, _ := results.Read(dir); !slices.ContainsFunc(saved.Rows, func(r score.Row) bool { return r.Model == "toy" }) {
 		t.Error("scoring one model dropped another's rows")
 	}
-	if compare(t, dir, "score.splits=validation"); !exists(filepath.Join(dir, "results-1.json")) {
+	if compare(t, dir, "score.splits=validation"); !folder.Exists(filepath.Join(dir, "results-1.json")) {
 		t.Error("scoring another split lost the results")
 	}
 }
 
 func TestForeignFilesAreKept(t *testing.T) {
-	for _, name := range []string{configFile, resultsFile, "toy.safetensors"} {
+	for _, name := range []string{runfolder.ConfigFile, "results.json", "toy.safetensors"} {
 		path := filepath.Join(t.TempDir(), name)
-		if err := WriteFile(path, []byte("mine")); err != nil {
+		if err := folder.WriteFile(path, []byte("mine")); err != nil {
 			t.Fatal(err)
 		}
 		_, err := Lab{}.Compare(t.Context(), tiny(t), filepath.Dir(path))
-		if wantError(t, err, name); !exists(path) {
+		if toytest.WantError(t, err, name); !folder.Exists(path) {
 			t.Errorf("%s is gone", name)
 		}
 	}
@@ -192,7 +184,7 @@ func TestForeignFilesAreKept(t *testing.T) {
 
 func TestDivergenceStopsTheRun(t *testing.T) {
 	_, err := Lab{}.Compare(t.Context(), tiny(t, "seed=13"), t.TempDir())
-	if wantError(t, err, "step 21", "learning rate"); !errors.Is(err, ErrDiverged) {
+	if toytest.WantError(t, err, "step 21", "learning rate"); !errors.Is(err, train.ErrDiverged) {
 		t.Errorf("%v is not ErrDiverged", err)
 	}
 }
@@ -208,16 +200,16 @@ func TestImpossibleRunsAreRefusedBeforeAnyWork(t *testing.T) {
 	} {
 		dir := filepath.Join(t.TempDir(), "run")
 		_, err := Lab{}.Compare(t.Context(), tiny(t, test[1:]...), dir)
-		if wantError(t, err, test[0]); exists(dir) {
+		if toytest.WantError(t, err, test[0]); folder.Exists(dir) {
 			t.Errorf("%v made its folder", test[1:])
 		}
 	}
 	file := filepath.Join(t.TempDir(), "file")
-	if err := WriteFile(file, nil); err != nil {
+	if err := folder.WriteFile(file, nil); err != nil {
 		t.Fatal(err)
 	}
 	_, err := Lab{}.Compare(t.Context(), tiny(t), filepath.Join(file, "run"))
-	wantError(t, err, "--out")
+	toytest.WantError(t, err, "--out")
 }
 
 func TestValidationNeverTouchesTestData(t *testing.T) {
@@ -234,59 +226,42 @@ func TestValidationNeverTouchesTestData(t *testing.T) {
 func TestProbes(t *testing.T) {
 	dir := t.TempDir()
 	compare(t, dir)
-	results, err := evaluate(t, dir, "", "score.observed=1", "score.refine=2", "score.subframes=2", "score.rollout=9")
+	found, err := evaluate(t, dir, "", "score.observed=1", "score.refine=2", "score.subframes=2", "score.rollout=9")
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, a := range results.Equivariance {
+	for _, a := range found.Equivariance {
 		if exact := a.Model != "mean"; exact != (a.Error < 1e-6) {
 			t.Errorf("%s under %s has the error %g", a.Model, a.Family, a.Error)
 		}
 	}
-	in, _ := Line{"toy", 1}.Find(results.Finer, "t_in test")
-	out, _ := Line{"toy", 1}.Find(results.Finer, "t_out test")
-	if len(results.Equivariance) != 9 || len(in.ByFrame) != 5 || len(out.ByFrame) != 6 {
-		t.Errorf("got %d equivariance errors and %d+%d half frames, want 9 and 5+6", len(results.Equivariance), len(in.ByFrame), len(out.ByFrame))
+	in, _ := results.Line{Model: "toy", Observed: 1}.Find(found.Finer, "t_in test")
+	out, _ := results.Line{Model: "toy", Observed: 1}.Find(found.Finer, "t_out test")
+	if len(found.Equivariance) != 9 || len(in.ByFrame) != 5 || len(out.ByFrame) != 6 {
+		t.Errorf("got %d equivariance errors and %d+%d half frames, want 9 and 5+6", len(found.Equivariance), len(in.ByFrame), len(out.ByFrame))
 	}
-	if r := results.Rollouts; len(r) != 3 || !(r[0].Worst > r[0].MSE && r[0].Worst < 3*r[0].MSE) {
+	if r := found.Rollouts; len(r) != 3 || !(r[0].Worst > r[0].MSE && r[0].Worst < 3*r[0].MSE) {
 		t.Errorf("the rollouts of 3 trajectories are %v", r)
 	}
 }
 
-func TestThePaperStandsOnlyBesideItsOwnProblem(t *testing.T) {
-	c, err := config.Load("navier-stokes")
-	if err != nil {
-		t.Fatal(err)
-	}
-	results := Results{
-		Settings: c.Values(), Models: []Trained{{Name: "enf"}},
-		Rows: []score.Row{{Model: "enf", Observed: 0.05, Split: "test", Window: "out", MSE: 2.369e-2}},
-	}
-	rows := results.errorTable().Rows
-	if len(rows) != 4 || rows[0][2].String() != "2.369e-02 (0.1x)" || rows[3][0].Text != "enf (paper)" || rows[3][2].Text != "2.369e-01" {
-		t.Errorf("got the table %v", rows)
-	}
-	if results.Settings["data.viscosity"] = "0.01"; len(results.errorTable().Rows) != 1 {
-		t.Error("the paper's rows stand beside another viscosity")
-	}
-}
 
 func TestGenerate(t *testing.T) {
 	dir := t.TempDir()
 	if err := (Lab{}).Generate(t.Context(), tiny(t), dir); err != nil {
 		t.Fatal(err)
 	}
-	wantError(t, Lab{}.Generate(t.Context(), tiny(t, "data.seed=1"), dir), "data.seed=0, not 1")
+	toytest.WantError(t, Lab{}.Generate(t.Context(), tiny(t, "data.seed=1"), dir), "data.seed=0, not 1")
 
-	first, err := Lab{}.newSolved(tiny(t).Data)
+	first, err := source.NewSolver(progress.Log{}, tiny(t).Data)
 	if err != nil {
 		t.Fatal(err)
 	}
-	want, err := first.load(t.Context(), part{"test", 3, 6})
+	want, err := first.Load(t.Context(), source.Part{Split: "test", Count: 3, Frames: 6})
 	if err != nil {
 		t.Fatal(err)
 	}
-	starts, initial := head(want, 0), filepath.Join(dir, "initial.npy")
+	starts, initial := source.Head(want, 0), filepath.Join(dir, "initial.npy")
 	starts.Trajectories = nil
 	for _, trajectory := range want.Trajectories {
 		starts.Trajectories = append(starts.Trajectories, trajectory.Window(0, 1))
@@ -299,7 +274,7 @@ func TestGenerate(t *testing.T) {
 		t.Fatal(err)
 	}
 	shape, got, err := formats.LoadNPY(filepath.Join(evolved, "test.npy"))
-	if err != nil || !slices.Equal(shape, []int{3, 6, 12, 12, 1}) || exists(filepath.Join(evolved, "train.npy")) {
+	if err != nil || !slices.Equal(shape, []int{3, 6, 12, 12, 1}) || folder.Exists(filepath.Join(evolved, "train.npy")) {
 		t.Fatalf("got the shape %v (%v), or a train.npy", shape, err)
 	}
 	for i, v := range want.Trajectories[0].Values {

@@ -12,16 +12,15 @@ import (
 // Evaluate scores a run again, generating only the trajectories that it scores. The overrides may
 // change what is scored but not what was trained. If dir is not empty, the results are written there.
 func (l Lab) Evaluate(ctx context.Context, run *Run, dir string, overrides ...string) (*Results, error) {
-	watch := startStopwatch()
+	watch := machine.Start()
 	c, err := run.Config.With(overrides...)
 	if err != nil {
 		return nil, err
 	}
-	trained := run.Config.Keys()
-	for i, key := range c.Keys() {
-		if key.String() != trained[i].String() && !config.Scores(key.Name) {
+	for _, key := range keys.Of(&run.Config).Changed(keys.Of(&c)) {
+		if !runfolder.OnlyScores(key.Name) {
 			return nil, fmt.Errorf("%s was fixed at %s by training: evaluate takes models, workers, score.*, data.test, data.test_seed, data.frames and data.path",
-				key.Name, trained[i])
+				key.Name, key)
 		}
 	}
 	run = &Run{c, run.name, run.checkpoints}
@@ -31,58 +30,39 @@ func (l Lab) Evaluate(ctx context.Context, run *Run, dir string, overrides ...st
 			return nil, err
 		}
 	}
-	data, err := l.openSource(&c)
+	data, err := source.Open(l.log(), &c)
 	if err != nil {
 		return nil, err
 	}
-	defer release(data)
-	if err := checkParts(&c, data, scoredParts(&c, data)); err != nil {
+	defer data.Close()
+	if err := source.CheckParts(&c, data, source.Scored(&c, data)); err != nil {
 		return nil, err
 	}
-	if _, _, err := l.probeSources(&c, data); err != nil {
+	if _, _, err := probe.Sources(l.log(), &c, data); err != nil {
 		return nil, err
 	}
 	if dir != "" {
-		lock, err := lockFolder(dir)
+		lock, err := folder.Lock(dir)
 		if err != nil {
 			return nil, err
 		}
 		defer lock.Close()
-		if err := claimResults(&c, dir, func(was *config.Config) { was.Models, was.Workers = c.Models, c.Workers }); err != nil {
+		if err := results.CheckSettings(&c, dir, func(_ *config.Config, key string) bool { return key == "models" || key == "workers" }); err != nil {
 			return nil, err
 		}
 	}
-	results, err := l.finish(ctx, run, data, dir, watch, c.Score.Equivariance)
+	found, err := l.scoreRun(ctx, run, data, dir, watch, c.Score.Equivariance)
 	if err == nil {
-		results.Subsets, err = l.evaluateSubsets(ctx, run, dir, overrides)
+		found.Subsets, err = l.evaluateSubsets(ctx, run, dir, overrides)
 	}
-	return results, err
+	return found, err
 }
 
-// claimResults refuses a folder whose results come from other settings than c, once forgive has
-// made those that do not matter the same.
-func claimResults(c *config.Config, dir string, forgive func(was *config.Config)) error {
-	if !exists(filepath.Join(dir, resultsFile)) {
-		return nil
-	}
-	old, err := readResults(dir)
-	if err != nil {
-		return err
-	}
-	was, err := old.Config()
-	if err != nil {
-		return err
-	}
-	forgive(&was)
-	return RefuseChange(dir, "results", c.Differences(&was))
-}
 
-// finish scores a run's models and, if dir is not empty, writes the results and figures there.
+// scoreRun scores a run's models and, if dir is not empty, writes the results and figures there.
 // It measures equivariance on the given number of trajectories.
-func (l Lab) finish(ctx context.Context, run *Run, data source, dir string, watch stopwatch, equivariance int) (*Results, error) {
-	results := &Results{
-		Version: resultsVersion, Program: Version(), Command: l.Command, Machine: describeMachine(), Settings: run.Config.Values(),
-	}
+func (l Lab) scoreRun(ctx context.Context, run *Run, data source.Source, dir string, watch machine.Stopwatch, equivariance int) (*Results, error) {
+	found := results.New(&run.Config, l.Command)
 	var subjects []score.Subject
 	for _, name := range withBaselines(run.Config.Models) {
 		file := run.checkpoints[name]
@@ -90,10 +70,10 @@ func (l Lab) finish(ctx context.Context, run *Run, data source, dir string, watc
 			continue // a lone checkpoint comes without baselines
 		}
 		if !file.Finished() {
-			l.Logf("%s: not finished, so scored as it was at step %d of %d", name, file.Step, file.Steps)
+			l.log().Printf("%s: not finished, so scored as it was at step %d of %d", name, file.Step, file.Steps)
 		}
-		if layout, _ := data.outline(); run.Config.Data.Path != "" {
-			if err := checkLayout(layout, file.Task.Layout); err != nil {
+		if layout, _ := data.Outline(); run.Config.Data.Path != "" {
+			if err := source.CheckLayout(layout, file.Task.Layout); err != nil {
 				return nil, err
 			}
 		}
@@ -102,40 +82,46 @@ func (l Lab) finish(ctx context.Context, run *Run, data source, dir string, watc
 			return nil, err
 		}
 		subjects = append(subjects, subject)
-		results.Models = append(results.Models, Trained{Name: name, Parameters: parameters(subject.Model), Progress: file.Progress})
+		found.Models = append(found.Models, results.Trained{Name: name, Parameters: subject.Parameters(), Progress: file.Progress})
 	}
-	if err := l.scoreAll(ctx, &run.Config, data, subjects, results); err != nil {
+	if err := l.scoreAll(ctx, &run.Config, data, subjects, found); err != nil {
 		return nil, err
 	}
 	var err error
-	if results.Probes, err = l.probe(ctx, &run.Config, data, subjects, equivariance); err != nil || dir == "" {
-		return results, err
+	if found.Findings, err = probe.Run(ctx, l.log(), &run.Config, data, subjects, equivariance); err != nil || dir == "" {
+		return found, err
 	}
-	if results.Spectra, err = drawForecasts(ctx, &run.Config, data, subjects, dir); err != nil {
+	if found.Spectra, err = pictures.Draw(ctx, &run.Config, data, subjects, dir); err != nil {
 		return nil, err
 	}
-	results.WallSeconds, results.CPUSeconds = watch.seconds()
-	return results, results.save(dir)
+	found.WallSeconds, found.CPUSeconds = watch.Wall(), watch.CPU()
+	return found, found.Save(dir)
 }
 
-func (l Lab) scoreAll(ctx context.Context, c *config.Config, data source, subjects []score.Subject, results *Results) error {
-	for _, p := range scoredParts(c, data) {
-		set, err := data.load(ctx, p)
+func (l Lab) scoreAll(ctx context.Context, c *config.Config, data source.Source, subjects []score.Subject, found *Results) error {
+	for _, p := range source.Scored(c, data) {
+		set, err := data.Load(ctx, p)
 		if err != nil {
 			return err
 		}
 		for i, subject := range subjects {
 			if !subject.Kind.Baseline {
-				l.Logf("%s: scoring %d %s trajectories", subject.Kind.Name, p.count, p.split)
+				l.log().Printf("%s: scoring %d %s trajectories", subject.Kind.Name, p.Count, p.Split)
 			}
-			watch := startStopwatch()
-			rows, err := score.Split(ctx, subject, string(p.split), set, c.Score)
+			watch := machine.Start()
+			rows, err := score.Split(ctx, subject, string(p.Split), set, c.Score)
 			if err != nil {
 				return err
 			}
-			wall, _ := watch.seconds()
-			results.Rows, results.Models[i].ScoringSeconds = append(results.Rows, rows...), results.Models[i].ScoringSeconds+wall
+			found.Rows, found.Models[i].ScoringSeconds = append(found.Rows, rows...), found.Models[i].ScoringSeconds+watch.Wall()
 		}
 	}
 	return nil
 }
+
+// Results are what scoring found: Rows of errors, and the size and cost of each of the Models.
+// Their method Tables lays them out as the commands print them.
+type Results = results.Results
+
+// Column names the column of a table in which a row's error stands, such as "t_in test".
+func Column(row score.Row) string { return results.Column(row) }

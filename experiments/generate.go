@@ -18,61 +18,61 @@ func (l Lab) Generate(ctx context.Context, c config.Config, dir string) error {
 	if c.Data.Name == "" {
 		return errors.New("this config reads a file, so there is nothing to generate: use `fieldcast convert`")
 	}
-	data, err := l.newSolved(c.Data)
+	data, err := source.NewSolver(l.log(), c.Data)
 	if err != nil {
 		return err
 	}
-	var parts []part
+	var parts []source.Part
 	var bytes float64
 	for _, split := range []solvers.Split{solvers.Train, solvers.Test} {
-		if p := (part{split, data.count(split), data.Frames}); p.count > 0 && (data.initial == nil || split == solvers.Test) {
-			parts, bytes = append(parts, p), bytes+float64(data.request(p).Bytes())
+		if p := (source.Part{Split: split, Count: data.Count(split), Frames: data.Frames}); p.Count > 0 && (data.Initial == "" || split == solvers.Test) {
+			parts, bytes = append(parts, p), bytes+float64(data.Request(p).Bytes())
 		}
 	}
 	if len(parts) == 0 {
 		return errors.New("data.train and data.test are both 0: give one of them at least 1 trajectory")
 	}
-	if err := data.check(parts); err != nil {
+	if err := data.Check(parts); err != nil {
 		return err
 	}
-	if err := checkDisk(dir, bytes, lessData); err != nil {
+	if err := machine.CheckDisk(dir, bytes, source.LessData); err != nil {
 		return err
 	}
-	if _, err := os.Stat(filepath.Join(dir, configFile)); err == nil {
+	if folder.Exists(filepath.Join(dir, runfolder.ConfigFile)) {
 		return fmt.Errorf("%s holds a run: choose another --out", dir)
 	}
-	if err := claimDataset(c, dir); err != nil {
+	if err := recordDataset(c, dir); err != nil {
 		return err
 	}
 	for _, p := range parts {
-		set, err := data.load(ctx, p)
+		set, err := data.Load(ctx, p)
 		if err != nil {
 			return err
 		}
-		path := filepath.Join(dir, string(p.split)+".npy")
+		path := filepath.Join(dir, string(p.Split)+".npy")
 		if err := formats.SaveNPY(path, set); err != nil {
 			return err
 		}
-		l.Logf("wrote %s: %d trajectories of %d frames", path, p.count, p.frames)
+		l.log().Printf("wrote %s: %d trajectories of %d frames", path, p.Count, p.Frames)
 	}
 	return nil
 }
 
-// claimDataset records in a folder which dataset it holds, and refuses one that holds other data.
-func claimDataset(c config.Config, dir string) error {
+// recordDataset records in a folder which dataset it holds, and refuses one that holds other data.
+func recordDataset(c config.Config, dir string) error {
 	record := config.Defaults()
 	record.Data = c.Data
 	path := filepath.Join(dir, "dataset.yaml")
 	if old, err := config.Read(path); err == nil {
-		return RefuseChange(dir, "a dataset", record.Differences(&old))
+		return folder.RefuseChange(dir, "a dataset", keys.Of(&record).Differences(keys.Of(&old)))
 	}
 	for _, name := range []string{"train.npy", "test.npy"} {
-		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
+		if folder.Exists(filepath.Join(dir, name)) {
 			return fmt.Errorf("%s already has a %s: delete it, or choose another --out", dir, name)
 		}
 	}
-	if err := MakeFolder(dir); err != nil {
+	if err := folder.Make(dir); err != nil {
 		return err
 	}
-	return WriteFile(path, record.YAML("data"))
+	return folder.WriteFile(path, keys.Of(&record).In("data").YAML())
 }

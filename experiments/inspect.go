@@ -16,12 +16,9 @@ import (
 )
 
 // Inspect prints what a file holds, how it is read, and a config to start from. Of several files
-// it lists the arrays of the first. If the output has a path, it also writes the first trajectory.
-func (l Lab) Inspect(w io.Writer, file formats.Options, o Output) error {
+// it lists the arrays of the first.
+func (Lab) Inspect(w io.Writer, file formats.Options) error {
 	paths, err := formats.Files(file.Path)
-	if err == nil && o.Path != "" {
-		err = o.Check(file.Path)
-	}
 	if err != nil {
 		return err
 	}
@@ -41,7 +38,7 @@ func (l Lab) Inspect(w io.Writer, file formats.Options, o Output) error {
 	if err := tables.Text.Write(w, contents); err != nil {
 		return err
 	}
-	if ambiguous, ok := errors.AsType[*formats.AmbiguousError](err); ok && o.Path == "" && len(ambiguous.Candidates) > 0 {
+	if ambiguous, ok := errors.AsType[*formats.AmbiguousError](err); ok && len(ambiguous.Candidates) > 0 {
 		file.Axes = ambiguous.Candidates[0]
 		fmt.Fprintf(w, "\nThe file does not say enough: %v\n", ambiguous)
 		return printConfig(w, file, " if "+file.Axes+" is right")
@@ -57,10 +54,7 @@ func (l Lab) Inspect(w io.Writer, file formats.Options, o Output) error {
 	if data.Convention == "" {
 		file.Axes = data.Order
 	}
-	if err := printConfig(w, file, ""); err != nil || o.Path == "" {
-		return err
-	}
-	return l.Export(head(&data.Set, 1), o)
+	return printConfig(w, file, "")
 }
 
 // inspected is how many trajectories Inspect assembles.
@@ -133,7 +127,7 @@ func describeReading(w io.Writer, data *formats.Data) {
 	line := func(name, format string, args ...any) {
 		fmt.Fprintf(w, "  %-13s%s\n", name, fmt.Sprintf(format, args...))
 	}
-	fmt.Fprintf(w, "\nRead as %s\n", origin(data))
+	fmt.Fprintf(w, "\nRead as %s\n", source.Origin(data))
 	line("trajectories", "%d", data.Stored)
 	line("fields", "%s", formats.Describe(data.Layout))
 	spacing := ""
@@ -164,6 +158,6 @@ func printConfig(w io.Writer, file formats.Options, condition string) error {
 	c := base
 	c.Data.Options, c.Data.FrameTime = file, file.Step
 	fmt.Fprintf(w, "\n# A config to start from%s: save it as flow.yaml, and run `fieldcast compare flow.yaml --out runs/flow`.\n", condition)
-	fmt.Fprintf(w, "extends: custom\n%strain:\n  budget: %s\n", c.Changes(&base), c.Train.Budget)
+	fmt.Fprintf(w, "extends: custom\n%strain:\n  budget: %s\n", keys.Of(&c).Changed(keys.Of(&base)).YAML(), c.Train.Budget)
 	return nil
 }

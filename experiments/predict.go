@@ -34,7 +34,7 @@ func (l Lab) Predict(ctx context.Context, run *Run, q Query) (*datasets.Set, err
 		return nil, err
 	}
 	if file := run.checkpoints[subject.Kind.Name]; !file.Finished() {
-		l.Logf("%s: not finished, so used as it was at step %d of %d", subject.Kind.Name, file.Step, file.Steps)
+		l.log().Printf("%s: not finished, so used as it was at step %d of %d", subject.Kind.Name, file.Step, file.Steps)
 	}
 	input, err := l.readInput(run, subject.Task, q)
 	if err != nil {
@@ -56,7 +56,7 @@ func (l Lab) Predict(ctx context.Context, run *Run, q Query) (*datasets.Set, err
 			return nil, fmt.Errorf("times has %g: give rising times, counted from 0 at the last frame observed", lead)
 		}
 	}
-	size := max(1, min(predictBatch*run.Config.Threads(), predictFrames/len(leads)))
+	size := max(1, min(predictBatch*machine.Workers(run.Config.Workers), predictFrames/len(leads)))
 	for batch := range slices.Chunk(input.Trajectories, size) {
 		if err := context.Cause(ctx); err != nil {
 			return nil, err
@@ -105,11 +105,11 @@ func (l Lab) readInput(run *Run, task models.Task, q Query) (*formats.Data, erro
 	if err != nil {
 		return nil, err
 	}
-	l.Logf("%s", summarise(o.Path, input))
+	l.log().Printf("%s", source.Summarise(o.Path, input))
 	if given != nil {
 		input.Parameters = task.Layout.Parameters
 	}
-	if err := checkLayout(input.Layout, task.Layout); err != nil {
+	if err := source.CheckLayout(input.Layout, task.Layout); err != nil {
 		return nil, fmt.Errorf("%s: %w", o.Path, err)
 	}
 	for n := range input.Trajectories {
@@ -118,7 +118,7 @@ func (l Lab) readInput(run *Run, task models.Task, q Query) (*formats.Data, erro
 			return nil, fmt.Errorf("%s: the model starts from %d frames, and trajectory %d has %d: give more", o.Path, task.History, n, len(t.Times))
 		}
 		if n == 0 && len(t.Times) > task.History {
-			l.Logf("forecasting from the last frame, at t = %g: data.select.t=:%d starts from the first", t.Times[len(t.Times)-1], task.History)
+			l.log().Printf("forecasting from the last frame, at t = %g: data.select.t=:%d starts from the first", t.Times[len(t.Times)-1], task.History)
 		}
 		if *t = t.Window(len(t.Times)-task.History, len(t.Times)); given != nil {
 			t.Parameters = given
@@ -129,7 +129,7 @@ func (l Lab) readInput(run *Run, task models.Task, q Query) (*formats.Data, erro
 	}
 	for i, axis := range task.Layout.Axes {
 		if seen, margin := input.Axes[i], (axis.Max-axis.Min)/4; len(input.Trajectories[0].Points) > input.Dims() && (seen.Min < axis.Min-margin || seen.Max > axis.Max+margin) {
-			l.Logf("the input spans %g to %g along %s, and training spanned %g to %g: check the units", seen.Min, seen.Max, axis.Name, axis.Min, axis.Max)
+			l.log().Printf("the input spans %g to %g along %s, and training spanned %g to %g: check the units", seen.Min, seen.Max, axis.Name, axis.Min, axis.Max)
 		}
 	}
 	return input, nil
@@ -171,7 +171,7 @@ func (q Query) points(forecast *datasets.Set, input *formats.Data, frames int) (
 		forecast.Grid, count = nil, float64(len(points)/forecast.Dims())
 	}
 	values := count * float64(len(input.Trajectories)*frames*forecast.Channels()+forecast.Dims())
-	if err := checkMemory("the forecast", 4*values, "ask for fewer times or points, or fewer trajectories with data.select.n"); err != nil || q.Grid == nil {
+	if err := machine.CheckMemory("the forecast", 4*values, "ask for fewer times or points, or fewer trajectories with data.select.n"); err != nil || q.Grid == nil {
 		return points, err
 	}
 	return formats.GridPoints(forecast.Axes, q.Grid), nil

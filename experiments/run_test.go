@@ -9,7 +9,7 @@ import (
 
 func TestARunFromVersion1StillOpens(t *testing.T) {
 	dir := filepath.Join("testdata", "version1")
-	then, err := ReadResults(dir)
+	then, err := results.Read(dir)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -21,17 +21,14 @@ func TestARunFromVersion1StillOpens(t *testing.T) {
 		t.Fatalf("read %d rows, want 8", len(then.Rows))
 	}
 	for _, want := range then.Rows {
-		if got, _ := LineOf(want).Find(now.Rows, Column(want)); !(math.Abs(float64(got.MSE/want.MSE)-1) < 1e-4) {
+		if got, _ := results.LineOf(want).Find(now.Rows, Column(want)); !(math.Abs(float64(got.MSE/want.MSE)-1) < 1e-4) {
 			t.Errorf("%s %s is now %g, and was %g", want.Model, Column(want), got.MSE, want.MSE)
 		}
 	}
 }
 
 func TestBundledWeightsAreFinishedAndSmall(t *testing.T) {
-	if len(Bundled()) == 0 {
-		t.Skip("no weights are bundled")
-	}
-	for _, preset := range Bundled() {
+	for _, preset := range []string{"diffusion", "diffusion-3d", "navier-stokes"} {
 		run, err := Open(preset)
 		if err != nil {
 			t.Fatal(err)

@@ -8,6 +8,7 @@ import (
 	"github.com/fieldcast/fieldcast/datasets/formats"
 	"github.com/fieldcast/fieldcast/datasets/solvers"
 	"github.com/fieldcast/fieldcast/experiments/models"
+	_ "github.com/fieldcast/fieldcast/experiments/models/builtin" // registers the models that presets name
 	"github.com/fieldcast/fieldcast/experiments/score"
 )
 
@@ -19,9 +20,15 @@ type Config struct {
 	Data    Data           `json:"data"`
 	Train   Train          `json:"train"`
 	Score   score.Settings `json:"score"`
-	models.Settings
 
-	given []string // the keys that have been set, which Suit leaves alone
+	// Settings holds, by name, a pointer to the settings of each registered model. Change them through
+	// [Config.With], which leaves the copies of a Config as they were.
+	Settings map[string]any `validate:"dive"`
+
+	// Sized lists, by model, the keys that train.auto_size chose. A run fills it in.
+	Sized map[string][]string `json:"-"`
+
+	given []string // the keys that a preset, a file, the environment or an override has set
 }
 
 // Data says where trajectories come from and how they are split.
@@ -37,32 +44,44 @@ type Data struct {
 	Cut        int    `json:"cut"        validate:"min=0" doc:"Above 0, cut the trajectories of a file into pieces of this many frames, each of which then counts as one."`
 	History    int    `json:"history"    validate:"min=1" doc:"Frames that a forecast starts from."`
 	Initial    string `json:"initial"                     doc:"An .npy file of first frames, [N,X,Y] or [N,X,Y,C], to evolve as the test split, with no warm-up."`
+
+	// Viscosity reports the key data.viscosity, or 0 if the PDE has none. The value itself is among the Constants.
+	Viscosity float64 `json:"-"`
 }
 
 // Train holds the settings of the training loop.
 type Train struct {
 	Budget          time.Duration `json:"budget" validate:"min=0s,max=8760h" doc:"Above 0, the time that the models share for training. It sets their steps, once for each run."`
 	Subsets         []int         `json:"subsets" validate:"max=16,unique,dive,min=1" doc:"Repeat the run with each of these values of data.train that is below the main one, in the folder train-N. A sweep ignores it."`
-	AutoSize        bool          `json:"auto_size" doc:"Choose the sizes of enf-plus from the data of a file, where they are not given."`
+	AutoSize        bool          `json:"auto_size" doc:"Let each model choose its sizes from the training data, where they are not given. A run keeps its first choice."`
 	CheckpointEvery time.Duration `json:"checkpoint_every" validate:"min=0s" doc:"Time between checkpoints."`
 }
 
 // Defaults returns the config that every preset and file starts from.
 func Defaults() Config {
 	pde, _ := solvers.Defaults("diffusion") // a name that solvers always knows
+	settings := map[string]any{}
+	for _, kind := range models.Kinds() {
+		settings[kind.Name] = kind.Defaults()
+	}
 	return Config{
 		Models:   []string{"enf", "dino"},
 		Data:     Data{Settings: pde, Train: 2048, Validation: 128, Test: 128, History: 1},
 		Train:    Train{CheckpointEvery: 30 * time.Second},
-		Score:    score.Defaults(),
-		Settings: models.Defaults(),
+		Score:    score.Settings{
+			Protocol: "horizon", Splits: []string{"train", "test"}, Observed: []float64{1, 0.5, 0.05},
+			Equivariance: 4, Refine: 1, Subframes: 1,
+		},
+		Settings: settings,
 	}
 }
 
-// Threads returns the number of workers that c asks for.
-func (c *Config) Threads() int { return cmp.Or(c.Workers, runtime.GOMAXPROCS(0)) }
 
-// SupervisedFrames returns the length of t_in, for trajectories of the given length.
-func (d Data) SupervisedFrames(frames int) int {
-	return min(frames, cmp.Or(d.Supervised, (frames+1)/2))
+
+// Given reports whether a key was set, rather than left at its default.
+func (c *Config) Given(key string) bool { return slices.Contains(c.given, key) }
+
+func (d Data) viscosity() float64 {
+	value, _ := strconv.ParseFloat(keys.Of(&d).Values()["viscosity"], 64) // no such key gives 0
+	return value
 }

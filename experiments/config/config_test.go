@@ -18,21 +18,21 @@ func write(t *testing.T, dir, name, text string) string {
 }
 
 func TestEveryPresetLoadsAndSurvivesBeingSaved(t *testing.T) {
-	for _, preset := range Presets() {
-		c, err := Read(preset.Name)
+	for _, preset := range presets.Names() {
+		c, err := Read(preset)
 		if err == nil && c.Data.Name != "" {
 			err = c.Validate()
 		}
-		if err != nil || preset.Summary == "" {
-			t.Fatalf("%s has the summary %q and the error %v", preset.Name, preset.Summary, err)
+		if err != nil || presets.Summary(preset) == "" {
+			t.Fatalf("%s has the summary %q and the error %v", preset, presets.Summary(preset), err)
 		}
-		fromFile, err := Read(write(t, t.TempDir(), "saved.yaml", string(c.YAML())))
-		if lost := c.Differences(&fromFile); err != nil || lost != nil {
-			t.Errorf("%s, through YAML: %v %v", preset.Name, lost, err)
+		fromFile, err := Read(write(t, t.TempDir(), "saved.yaml", string(keys.Of(&c).YAML())))
+		if lost := keys.Of(&c).Differences(keys.Of(&fromFile)); err != nil || lost != nil {
+			t.Errorf("%s, through YAML: %v %v", preset, lost, err)
 		}
-		fromValues, err := FromValues(c.Values())
-		if lost := c.Differences(&fromValues); err != nil || lost != nil {
-			t.Errorf("%s, through Values: %v %v", preset.Name, lost, err)
+		fromValues, err := FromValues(keys.Of(&c).Values())
+		if lost := keys.Of(&c).Differences(keys.Of(&fromValues)); err != nil || lost != nil {
+			t.Errorf("%s, through Values: %v %v", preset, lost, err)
 		}
 	}
 }
@@ -70,6 +70,11 @@ func TestFaultsNameTheKeyAndTheRemedy(t *testing.T) {
 		{"diffusion", "models=mean,Mean", "free of repeats"},
 		{"diffusion", "models=men", `unknown model "men"`},
 		{"diffusion", "train.checkpoint_every=5", "give a duration"},
+		{"diffusion", "data.viscosity=1", "does not apply to diffusion"},
+		{"diffusion", "data.diffusivity=-1", "data.diffusivity=-1: it must be"},
+		{"diffusion", "data.name=heat", "choose one of"},
+		{"diffusion", "fno.batch=0", "fno.batch=0: it must be at least 1"},
+		{"diffusion", "resnet.dilations=1,0", "each item must be at least 1"},
 		{"diffusion", "seed", "write key=value"},
 		{"difusion", "seed=0", `did you mean "diffusion"`},
 		{write(t, dir, "typo.yaml", "data:\n  trian: 3"), "seed=0", `typo.yaml: unknown key "data.trian"`},
@@ -87,19 +92,18 @@ func TestFaultsNameTheKeyAndTheRemedy(t *testing.T) {
 	}
 }
 
-func TestAdoptTakesOnlyWhatTrainingDependsOn(t *testing.T) {
-	then, err := Load("navier-stokes", "seed=3", "data.history=2", "data.test_seed=4", "workers=5")
+
+func TestCopiesShareNoSettings(t *testing.T) {
+	base, err := Load("diffusion", "data.viscosity=0.002", "data.name=navier-stokes")
 	if err != nil {
 		t.Fatal(err)
 	}
-	stored := then.Trained("mean")
-	delete(stored, "data.history") // as if a later release had added it
-	now := Defaults()
-	now.Data.History = 7
-	if err := now.Adopt("mean", stored); err != nil {
-		t.Fatal(err)
+	changed, err := base.With("data.viscosity=0.01", "resnet.dilations=7")
+	want := []string{"data.viscosity=0.002, not 0.01", "resnet.dilations=[1, 2, 1], not [7]"}
+	if got := keys.Of(&changed).Differences(keys.Of(&base)); err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q (%v), want %q", got, err, want)
 	}
-	if now.Seed != 3 || now.Data.Name != "navier-stokes" || now.Data.History != 1 || now.Data.TestSeed != 0 || now.Workers != 0 {
-		t.Errorf("got\n%s", now.YAML("seed", "workers", "data"))
+	if changed.Data.Viscosity = 0.5; changed.Validate() == nil {
+		t.Error("a viscosity that no solver would read is accepted")
 	}
 }

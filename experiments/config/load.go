@@ -18,29 +18,13 @@ import (
 	"github.com/fieldcast/fieldcast/datasets/solvers"
 )
 
-//go:embed presets/*.yaml
-var presets embed.FS
 
 const (
 	maxFileBytes = 1 << 20
 	maxExtends   = 16
 )
 
-// A Preset is a config that comes with the program.
-type Preset struct{ Name, Summary string }
 
-// Presets returns every preset, by name. A preset's summary is the comment on its first line.
-func Presets() []Preset {
-	entries, _ := presets.ReadDir("presets") // embedded, so reading cannot fail
-	list := make([]Preset, len(entries))
-	for i, entry := range entries {
-		text, _ := presets.ReadFile("presets/" + entry.Name())
-		first, _, _ := strings.Cut(string(text), "\n")
-		list[i] = Preset{strings.TrimSuffix(entry.Name(), ".yaml"), strings.TrimSpace(strings.TrimPrefix(first, "#"))}
-	}
-	slices.SortFunc(list, func(a, b Preset) int { return strings.Compare(a.Name, b.Name) })
-	return list
-}
 
 // Load resolves and validates a config. The source is a preset's name or a YAML, TOML or JSON file,
 // whose key "extends" may name another source. Later layers win: the defaults, what the source
@@ -67,47 +51,29 @@ func (c Config) With(overrides ...string) (Config, error) {
 	v.SetEnvKeyReplacer(strings.NewReplacer(".", "_", "-", "_"))
 	v.AutomaticEnv()
 	for _, override := range overrides {
-		key, value, err := c.Split(override)
+		name, value, err := keys.Split(override)
 		if err != nil {
 			return c, err
 		}
-		v.Set(key.Name, value)
+		v.Set(name, value)
 	}
-	if err := c.apply(v); err != nil {
+	if err := c.applyChecked(v); err != nil {
 		return c, err
 	}
 	return c, c.Validate()
 }
 
-// apply sets every key that v has a value for. Naming another PDE first brings in its standard settings.
-func (c *Config) apply(v *viper.Viper) error {
-	c.makeWay(v)
-	if name := v.GetString("data.name"); v.IsSet("data.name") && name != c.Data.Name {
-		c.Data.Settings, _ = solvers.Defaults(name) // Validate reports an unknown name
-	}
-	for _, key := range c.Keys() {
-		if raw := v.Get(key.Name); raw != nil {
-			if err := key.set(raw); err != nil {
-				return err
-			}
-			c.given = append(slices.Clip(c.given), key.Name) // copies of c share the array
-		}
-	}
-	c.Models = slices.Clone(c.Models)
-	for i, name := range c.Models {
-		c.Models[i] = strings.ToLower(name) // papers write ENF and DINo
-	}
-	return nil
-}
 
-// Split takes an override of the form key=value apart.
-func (c *Config) Split(override string) (Key, string, error) {
-	name, value, ok := strings.Cut(override, "=")
-	if !ok {
-		return Key{}, "", fmt.Errorf("%q is not an override: write key=value, with no spaces", override)
+
+// FromValues returns the config that has the given values, each as an override would spell it: the form in
+// which results and checkpoints store one. A key that is missing takes its default, and an unknown one is skipped.
+func FromValues(values map[string]string) (Config, error) {
+	c, v := Defaults(), viper.New()
+	for name, value := range values {
+		v.Set(name, value)
 	}
-	key, err := c.Key(strings.ToLower(strings.TrimSpace(name)))
-	return key, value, err
+	err := c.apply(v)
+	return c, err
 }
 
 // merge applies a source to c, after whatever it extends. A file's path is relative to dir.
@@ -127,15 +93,7 @@ func (c *Config) merge(source, dir string, depth int) error {
 			return err
 		}
 	}
-	for _, name := range slices.Sorted(slices.Values(v.AllKeys())) {
-		switch _, unknown := c.Key(name); {
-		case unknown == nil && v.Get(name) == nil:
-			return fmt.Errorf("%s: %s has no value: give it one, or remove it", source, name)
-		case unknown != nil && v.Get(name) != nil && name != "extends": // a section may be empty
-			return fmt.Errorf("%s: %w", source, unknown)
-		}
-	}
-	if err := c.apply(v); err != nil {
+	if err := c.applyChecked(v); err != nil {
 		return fmt.Errorf("%s: %w", source, err)
 	}
 	return nil
@@ -144,7 +102,7 @@ func (c *Config) merge(source, dir string, depth int) error {
 // open parses a preset or a file, and returns the folder to which its "extends" is relative.
 func open(source, dir string) (*viper.Viper, string, error) {
 	format := "yaml"
-	file, err := presets.Open("presets/" + strings.ToLower(source) + ".yaml")
+	file, err := presets.Open(source)
 	if err != nil {
 		if !filepath.IsAbs(source) {
 			source = filepath.Join(dir, source)
@@ -153,12 +111,8 @@ func open(source, dir string) (*viper.Viper, string, error) {
 		file, err = os.Open(source)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		var names []string
-		for _, p := range Presets() {
-			names = append(names, p.Name)
-		}
 		return nil, "", fmt.Errorf("%q is neither a file nor a preset: did you mean %q? `fieldcast config` lists the presets",
-			source, nearest(strings.ToLower(filepath.Base(source)), names))
+			source, keys.Nearest(strings.ToLower(filepath.Base(source)), presets.Names()))
 	} else if err != nil {
 		return nil, "", err
 	}

@@ -1,67 +1,52 @@
 package config
 
-import (
-	"errors"
-	"fmt"
-	"slices"
-	"strings"
-
-	"github.com/go-playground/validator/v10"
-
-	"github.com/fieldcast/fieldcast/experiments/models"
-)
-
-var bounds = validator.New()
-
 // Validate returns the first fault of c, naming the key and the remedy.
 func (c *Config) Validate() error {
-	if faults, ok := errors.AsType[validator.ValidationErrors](bounds.Struct(c)); ok {
-		fault := faults[0]
-		path, _, isItem := strings.Cut(fault.StructNamespace(), "[")
-		keys := c.Keys()
-		key := keys[slices.IndexFunc(keys, func(k Key) bool { return k.path == path })]
-		subject := "it"
-		if isItem {
-			subject = "each item"
-		} else if key.IsList() && fault.Param() != "" {
-			subject = "its length"
-		}
-		return fmt.Errorf("%s=%s: %s must be %s", key.Name, key, subject, demand(keys, key, fault.Tag(), fault.Param()))
+	if err := keys.Validate(c); err != nil {
+		return err
 	}
 	for _, name := range c.Models {
 		if _, err := models.Find(name); err != nil {
 			return fmt.Errorf("models: %w", err)
 		}
 	}
+	if c.Data.Viscosity != c.Data.viscosity() {
+		return errors.New("the field Data.Viscosity only reports a key: change it with With(\"data.viscosity=...\")")
+	}
 	return c.Data.validate()
 }
 
-// demand puts one rule of a key's validate tag into words.
-func demand(keys []Key, key Key, rule, parameter string) string {
-	rule, comparesKeys := strings.CutSuffix(rule, "field")
-	if comparesKeys {
-		sibling := key.path[:strings.LastIndex(key.path, ".")+1] + parameter
-		if i := slices.IndexFunc(keys, func(k Key) bool { return k.path == sibling }); i >= 0 {
-			parameter = keys[i].Name
+// validate refuses the keys of a file on generated data, and those of a solver on a file.
+func (d Data) validate() error {
+	if d.Name != "" && d.Path == "" {
+		if key, found := firstSet(&d.Options); found {
+			return fmt.Errorf("%s applies to data from a file: set data.path, or remove it", key)
+		}
+		if d.Cut != 0 {
+			return errors.New("data.cut applies to data from a file: set data.path, or remove it")
+		}
+		_, err := d.PDE()
+		return err
+	}
+	solver := d.Settings
+	solver.Frames, solver.FrameTime = 0, 0
+	switch key, found := firstSet(&solver); {
+	case found:
+		return fmt.Errorf("%s applies to a generated dataset, not to a file: remove it", key)
+	case d.Initial != "" || d.TestSeed != 0:
+		return errors.New("data.initial and data.test_seed apply to a generated dataset, not to a file: remove them")
+	case d.Frames < 0 || d.FrameTime < 0:
+		return errors.New("data.frames and data.frame_time cannot be negative: give 0 to follow the file")
+	}
+	return nil
+}
+
+// firstSet returns the first key of a part of the data section that is not empty.
+func firstSet[T any](part *T) (name string, found bool) {
+	for _, k := range keys.Of(part) {
+		if !k.IsEmpty() {
+			return "data." + k.Name, true
 		}
 	}
-	switch rule {
-	case "min", "gte":
-		return "at least " + parameter
-	case "max", "lte":
-		return "at most " + parameter
-	case "gt":
-		return "above " + parameter
-	case "lt":
-		return "below " + parameter
-	case "len", "eq":
-		return parameter
-	case "oneof":
-		return "one of " + strings.Join(strings.Fields(parameter), ", ")
-	case "unique":
-		return "free of repeats"
-	case "required":
-		return "given"
-	}
-	return strings.TrimSpace(rule + " " + parameter)
+	return "", false
 }

@@ -19,8 +19,8 @@ import (
 	"github.com/fieldcast/fieldcast/experiments/tables"
 )
 
-// File is the name of the page in the folder.
-const File = "report.html"
+// pageFile is the name of the page in the folder.
+const pageFile = "report.html"
 
 //go:embed report.html
 var layout string
@@ -45,23 +45,24 @@ type picture struct {
 	Source    template.URL
 }
 
-// Write writes the page into a folder, and returns its main tables.
-func Write(dir string) ([]tables.Table, error) {
+// Write writes the page into a folder, and returns its path and its main tables.
+func Write(dir string) (string, []tables.Table, error) {
 	var p page
 	describe := p.describeRun
-	if sweep.Is(dir) {
+	if sweepfolder.Is(dir) {
 		describe = p.describeSweep
 	}
 	if err := describe(dir); errors.Is(err, fs.ErrNotExist) || !isFolder(dir) {
-		return nil, fmt.Errorf("%s holds no results: give the --out folder of a finished `compare`, `train` or `evaluate`, or of a `sweep`", dir)
+		return "", nil, fmt.Errorf("%s holds no results: give the --out folder of a finished `compare`, `train` or `evaluate`, or of a `sweep`", dir)
 	} else if err = cmp.Or(err, p.fault); err != nil {
-		return nil, err
+		return "", nil, err
 	}
 	var html bytes.Buffer
-	if err := template.Must(template.New(File).Parse(layout)).Execute(&html, p); err != nil {
-		return nil, err
+	if err := template.Must(template.New(pageFile).Parse(layout)).Execute(&html, p); err != nil {
+		return "", nil, err
 	}
-	return p.Sections[0].Tables, experiments.WriteFile(filepath.Join(dir, File), html.Bytes())
+	path := filepath.Join(dir, pageFile)
+	return path, p.Sections[0].Tables, folder.WriteFile(path, html.Bytes())
 }
 
 func isFolder(path string) bool {

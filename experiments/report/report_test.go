@@ -15,10 +15,10 @@ func TestMain(m *testing.M) { toytest.Main(m) }
 
 func TestPagesAreCompleteAndKeepNamesAsText(t *testing.T) {
 	dir, lab := t.TempDir(), experiments.Lab{Command: []string{"fieldcast", "<b>it's</b>"}}
-	if _, err := Write(dir); err == nil || !strings.Contains(err.Error(), "holds no results") {
+	if _, _, err := Write(dir); err == nil || !strings.Contains(err.Error(), "holds no results") {
 		t.Errorf("an empty folder gave %v", err)
 	}
-	s, err := sweep.Plan(lab, dir, "diffusion", toytest.Overrides("data.seed=0,1", "seed=0,13")...)
+	s, err := sweep.Plan(t.Context(), lab, dir, "diffusion", toytest.Overrides("data.seed=0,1", "seed=0,13")...)
 	if err == nil {
 		err = s.Execute(t.Context(), lab, sweep.Shard{})
 	}
@@ -27,12 +27,12 @@ func TestPagesAreCompleteAndKeepNamesAsText(t *testing.T) {
 	}
 	for folder, parts := range map[string][]string{
 		dir:                 {"t_out test against data.seed", "seed=13: failed", `class="best"`},
-		s.Folder(s.Runs[0]): {"toy on the test split", "checkpoint_every"},
+		filepath.Join(dir, "data.seed=0,seed=0"): {"toy on the test split", "checkpoint_every"},
 	} {
-		if _, err := Write(folder); err != nil {
+		if _, _, err := Write(folder); err != nil {
 			t.Fatal(err)
 		}
-		content, err := os.ReadFile(filepath.Join(folder, File))
+		content, err := os.ReadFile(filepath.Join(folder, pageFile))
 		if err != nil {
 			t.Fatal(err)
 		}

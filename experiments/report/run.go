@@ -13,43 +13,43 @@ import (
 )
 
 func (p *page) describeRun(dir string) error {
-	results, err := experiments.ReadResults(dir)
+	found, err := results.Read(dir)
 	if err != nil {
 		return err
 	}
-	c, err := results.Config()
+	c, err := found.Config()
 	if err != nil {
 		return err
 	}
-	p.Title, p.Note = "Forecasts of "+results.Dataset(), provenance(results)
-	p.add(section{Title: "Results", Tables: results.Tables()})
-	p.add(section{Title: "Curves", Pictures: p.curves(dir, results)})
-	p.add(section{Title: "Forecasts", Pictures: forecasts(dir, results, true)})
+	p.Title, p.Note = "Forecasts of "+found.Dataset(), provenance(found)
+	p.add(section{Title: "Results", Tables: found.Tables()})
+	p.add(section{Title: "Curves", Pictures: p.curves(dir, found)})
+	p.add(section{Title: "Forecasts", Pictures: forecasts(dir, found, true)})
 	p.add(section{
-		Title: "To reproduce", Code: shellescape.QuoteCommand(results.Command),
-		Folded: []section{{Title: "The resolved config", Code: string(c.YAML())}},
+		Title: "To reproduce", Code: shellescape.QuoteCommand(found.Command),
+		Folded: []section{{Title: "The resolved config", Code: string(keys.Of(&c).YAML())}},
 	})
 	return nil
 }
 
-func provenance(results *experiments.Results) string {
-	return "fieldcast " + results.Program + " on " + results.Machine
+func provenance(found *results.Results) string {
+	return "fieldcast " + found.Program + " on " + found.Machine
 }
 
-func (p *page) curves(dir string, results *experiments.Results) []picture {
+func (p *page) curves(dir string, found *results.Results) []picture {
 	losses := lossChart()
-	for _, m := range results.Models {
+	for _, m := range found.Models {
 		losses.Curves = appendLoss(losses.Curves, dir, m.Name, m.Name)
 	}
 	spectra := figures.Chart{Title: "Spectrum of the last frame", X: "wavenumber", Y: "power", LogX: true}
-	for _, spectrum := range results.Spectra {
+	for _, spectrum := range found.Spectra {
 		curve := figures.Curve{Name: spectrum.Name, Group: spectrum.Name}
 		for k, power := range spectrum.Power {
 			curve.X, curve.Y = append(curve.X, float64(k)), append(curve.Y, float64(power))
 		}
 		spectra.Curves = append(spectra.Curves, curve)
 	}
-	return p.draw(results.ErrorChart(), losses, spectra)
+	return p.draw(found.ErrorChart(), losses, spectra)
 }
 
 func lossChart() figures.Chart { return figures.Chart{Title: "Training loss", X: "step", Y: "loss"} }
@@ -57,7 +57,7 @@ func lossChart() figures.Chart { return figures.Chart{Title: "Training loss", X:
 // appendLoss adds the curve of a model's log, if the folder has one.
 func appendLoss(curves []figures.Curve, dir, model, name string) []figures.Curve {
 	curve := figures.Curve{Name: name, Group: name}
-	for _, m := range experiments.ReadMetrics(dir, model) {
+	for _, m := range runfolder.ReadMetrics(dir, model) {
 		curve.X, curve.Y = append(curve.X, float64(m.Step)), append(curve.Y, m.Loss)
 	}
 	if curve.X == nil {
@@ -67,17 +67,17 @@ func appendLoss(curves []figures.Curve, dir, model, name string) []figures.Curve
 }
 
 // forecasts returns the animations that a run drew and, if asked, its still pictures too.
-func forecasts(dir string, results *experiments.Results, stills bool) []picture {
+func forecasts(dir string, found *results.Results, stills bool) []picture {
 	var pictures []picture
 	add := func(title, name string) {
 		content, _ := os.ReadFile(filepath.Join(dir, filepath.Base(name))) // baselines have no pictures
 		pictures = append(pictures, embed(title, filepath.Ext(name) == ".gif", content)...)
 	}
-	splits := experiments.Distinct(results.Rows, func(row score.Row) string { return row.Split })
-	for _, m := range results.Models {
+	splits := results.Distinct(found.Rows, func(row score.Row) string { return row.Split })
+	for _, m := range found.Models {
 		add(m.Name+", animated", m.Name+".gif")
 	}
-	for _, m := range results.Models {
+	for _, m := range found.Models {
 		for _, split := range splits {
 			if stills {
 				add(fmt.Sprintf("%s on the %s split", m.Name, split), fmt.Sprintf("%s-%s.png", m.Name, split))

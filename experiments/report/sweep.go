@@ -21,7 +21,7 @@ import (
 const maxAnimations = 12
 
 func (p *page) describeSweep(dir string) error {
-	s, err := sweep.Open(dir)
+	s, err := sweepfolder.Open(dir)
 	if err != nil {
 		return err
 	}
@@ -34,21 +34,21 @@ func (p *page) describeSweep(dir string) error {
 	animations := 0
 	for _, run := range s.Runs {
 		outcome, folder := s.Outcome(run), s.Folder(run)
-		detail, results := section{Title: s.Label(run)}, outcome.Results
+		detail, found := section{Title: s.Label(run)}, outcome.Results
 		switch {
 		case outcome.Failure != "":
 			detail.Title, detail.Code = detail.Title+": failed", outcome.Failure
-		case results == nil:
+		case found == nil:
 			detail.Title += ": not finished"
 		default:
-			detail.Tables, p.Note = results.Tables(), provenance(results)
+			detail.Tables, p.Note = found.Tables(), provenance(found)
 			if len(overview) == 1 && !slices.Contains(s.Keys, "data.name") {
-				overview = append(overview, results.PaperTable())
+				overview = append(overview, found.PaperTable())
 			}
 			if run.Settings["seed"] == s.Runs[0].Settings["seed"] && animations < maxAnimations {
-				films := forecasts(folder, results, false)
-				detail.Pictures, animations = append(p.curves(folder, results), films...), animations+max(1, len(films))
-				for _, m := range results.Models {
+				films := forecasts(folder, found, false)
+				detail.Pictures, animations = append(p.curves(folder, found), films...), animations+max(1, len(films))
+				for _, m := range found.Models {
 					losses.Curves = appendLoss(losses.Curves, folder, m.Name, m.Name+" "+s.Label(run))
 				}
 			}
@@ -63,13 +63,13 @@ func (p *page) describeSweep(dir string) error {
 }
 
 // keyCharts plots the error against each key that varies, for each window of the last split.
-func keyCharts(summary sweep.Summary) []figures.Chart {
+func keyCharts(summary sweepfolder.Summary) []figures.Chart {
 	rows := slices.DeleteFunc(slices.Clone(summary.Rows), func(row score.Row) bool {
 		return row.Split != summary.Rows[len(summary.Rows)-1].Split || row.Part != ""
 	})
 	var charts []figures.Chart
 	for key := range summary.Keys {
-		for _, column := range experiments.Distinct(rows, experiments.Column) {
+		for _, column := range results.Distinct(rows, results.Column) {
 			charts = append(charts, keyChart(summary, key, column))
 		}
 	}
@@ -77,8 +77,8 @@ func keyCharts(summary sweep.Summary) []figures.Chart {
 }
 
 // keyChart has a curve for each learned model and each combination of the other keys, at the densest observation.
-func keyChart(summary sweep.Summary, key int, column string) figures.Chart {
-	groups := slices.DeleteFunc(slices.Clone(summary.Groups), func(g *sweep.Group) bool {
+func keyChart(summary sweepfolder.Summary, key int, column string) figures.Chart {
+	groups := slices.DeleteFunc(slices.Clone(summary.Groups), func(g *sweepfolder.Group) bool {
 		return g.Baseline || g.Values[key] == "" || g.MSE(column).Value == nil
 	})
 	if len(groups) == 0 {
@@ -91,13 +91,13 @@ func keyChart(summary sweep.Summary, key int, column string) figures.Chart {
 	chart := figures.Chart{Title: fmt.Sprintf("%s against %s", column, name), X: name, Y: "MSE"}
 	if summary.Keys[key] != "score.observed" {
 		observed := groups[0].Observed
-		groups = slices.DeleteFunc(groups, func(g *sweep.Group) bool { return g.Observed != observed })
-		chart.Title += ", " + experiments.Percent(observed).Text + " observed"
+		groups = slices.DeleteFunc(groups, func(g *sweepfolder.Group) bool { return g.Observed != observed })
+		chart.Title += ", " + results.Percent(observed).Text + " observed"
 	}
-	values := experiments.Distinct(groups, func(g *sweep.Group) string { return g.Values[key] })
+	values := results.Distinct(groups, func(g *sweepfolder.Group) string { return g.Values[key] })
 	chart.Ticks, chart.LogX = ticks(values)
-	place := func(g *sweep.Group) float64 { return chart.Ticks[slices.Index(values, g.Values[key])].Value }
-	slices.SortStableFunc(groups, func(a, b *sweep.Group) int { return cmp.Compare(place(a), place(b)) })
+	place := func(g *sweepfolder.Group) float64 { return chart.Ticks[slices.Index(values, g.Values[key])].Value }
+	slices.SortStableFunc(groups, func(a, b *sweepfolder.Group) int { return cmp.Compare(place(a), place(b)) })
 	for _, g := range groups {
 		words := []string{g.Model}
 		for other, value := range g.Values {
@@ -121,7 +121,7 @@ func ticks(values []string) (list []plot.Tick, logarithmic bool) {
 	numbers := make([]float64, 0, len(values))
 	for i, value := range values {
 		list = append(list, plot.Tick{Value: float64(i), Label: value})
-		if number, err := strconv.ParseFloat(value, 64); err == nil && score.Number(number).Finite() {
+		if number, err := strconv.ParseFloat(value, 64); err == nil && results.Finite(score.Number(number)) {
 			numbers = append(numbers, number)
 		}
 	}

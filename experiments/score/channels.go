@@ -36,7 +36,7 @@ type Channel struct {
 
 // A channelTally adds up one channel over one window.
 type channelTally struct {
-	tally
+	forecast.Tally
 	variance    float64 // squared distances of the truth from its frame's mean
 	bands       [len(bandStarts)]float64
 	lost, spans []float64 // for each trajectory: when correlation fell, or +Inf; when the window ends
@@ -54,9 +54,9 @@ func newChannelMeter(layout datasets.Layout, in int) *channelMeter {
 	return &channelMeter{layout, in, map[string][]channelTally{"in": make([]channelTally, n), "out": make([]channelTally, n)}}
 }
 
-func (m *channelMeter) add(truth datasets.Trajectory, forecast []float32) {
-	channels, predicted := m.layout.Channels(), truth
-	predicted.Values = forecast
+func (m *channelMeter) add(truth datasets.Trajectory, predicted []float32) {
+	channels, frames := m.layout.Channels(), truth
+	frames.Values = predicted
 	for c := range channels {
 		lost := math.Inf(1)
 		for k, time := range truth.Times {
@@ -64,7 +64,7 @@ func (m *channelMeter) add(truth datasets.Trajectory, forecast []float32) {
 			if k >= m.in {
 				t = &m.windows["out"][c]
 			}
-			if !t.addFrame(m.layout.Grid, truth.Frame(k)[c:], predicted.Frame(k)[c:], channels) {
+			if !t.addFrame(m.layout.Grid, truth.Frame(k)[c:], frames.Frame(k)[c:], channels) {
 				lost = min(lost, time-truth.Times[0])
 			}
 			if k == m.in-1 || k == len(truth.Times)-1 {
@@ -75,15 +75,15 @@ func (m *channelMeter) add(truth datasets.Trajectory, forecast []float32) {
 }
 
 // addFrame takes in every stride-th value, and reports whether the forecast still follows the truth.
-func (t *channelTally) addFrame(grid []int, truth, forecast []float32, stride int) (follows bool) {
+func (t *channelTally) addFrame(grid []int, truth, predicted []float32, stride int) (follows bool) {
 	var want, got []float64
 	misses := make([]float32, (len(truth)+stride-1)/stride)
 	for p := range misses {
 		if v := float64(truth[p*stride]); !math.IsNaN(v) {
-			want, got = append(want, v), append(got, float64(forecast[p*stride]))
+			want, got = append(want, v), append(got, float64(predicted[p*stride]))
 			miss := got[len(got)-1] - v
 			misses[p] = float32(miss)
-			t.merge(tally{miss * miss, v * v, 1})
+			t.Merge(forecast.Tally{Errors: miss * miss, Squares: v * v, Count: 1})
 		}
 	}
 	if len(want) == 0 {
@@ -94,7 +94,7 @@ func (t *channelTally) addFrame(grid []int, truth, forecast []float32, stride in
 		t.variance += variance * float64(len(want))
 	}
 	if grid != nil {
-		for k, power := range Power(grid, misses, 0) {
+		for k, power := range forecast.Power(grid, misses, 0) {
 			above, _ := slices.BinarySearch(bandStarts[:], k+1)
 			t.bands[above-1] += power * float64(len(misses))
 		}
@@ -111,7 +111,7 @@ func (m *channelMeter) describe(rows []Row) {
 			t := m.windows[row.Window][c]
 			lost := median(t.lost)
 			channel := Channel{
-				Name: name, RMSE: root(t.errors / t.count), NRMSE: root(t.errors / t.squares), VRMSE: root(t.errors / t.variance),
+				Name: name, RMSE: root(t.Errors / t.Count), NRMSE: root(t.Errors / t.Squares), VRMSE: root(t.Errors / t.variance),
 				CorrelationTime: Number(lost), Correlated: math.IsInf(lost, 1),
 			}
 			if channel.Correlated {
@@ -119,7 +119,7 @@ func (m *channelMeter) describe(rows []Row) {
 			}
 			if m.layout.Grid != nil {
 				for _, band := range t.bands {
-					channel.Bands = append(channel.Bands, root(band/t.count))
+					channel.Bands = append(channel.Bands, root(band/t.Count))
 				}
 			}
 			rows[i].Channels = append(rows[i].Channels, channel)

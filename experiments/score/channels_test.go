@@ -13,7 +13,7 @@ func TestChannelErrors(t *testing.T) {
 	const points = 32
 	layout := datasets.Layout{Axes: make([]datasets.Axis, 1), Grid: []int{points}, Fields: []datasets.Field{{Name: "a"}, {Name: "b"}}}
 	truth := datasets.Trajectory{Times: []float64{10, 11, 13, 17, 18}}
-	var forecast []float32
+	var predicted []float32
 	for k := range truth.Times {
 		for p := range points {
 			x := 2 * math.Pi * float64(p) / points

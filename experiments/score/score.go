@@ -25,25 +25,12 @@ type Settings struct {
 	Rollout      int `json:"rollout"      validate:"min=0,max=100000" doc:"Above 0, also forecast this many frames and report the worst trajectory."`
 }
 
-// Defaults returns the protocol of the ENF paper.
-func Defaults() Settings {
-	return Settings{
-		Protocol: "horizon", Splits: []string{"train", "test"}, Observed: []float64{1, 0.5, 0.05},
-		Equivariance: 4, Refine: 1, Subframes: 1,
-	}
-}
 
 var protocols = map[string]func(context.Context, Subject, *datasets.Set, Settings) ([]Row, error){
 	"horizon": horizon,
 	"steps":   steps,
 }
 
-// A Subject is a trained model.
-type Subject struct {
-	Kind  models.Kind
-	Model models.Model
-	Task  models.Task
-}
 
 // A Row is one error of one model.
 type Row struct {
@@ -70,12 +57,10 @@ func Split(ctx context.Context, subject Subject, name string, set *datasets.Set,
 // A Number is an error. That of a forecast that blew up is not finite, and is null in JSON.
 type Number float64
 
-// Finite reports whether n is neither NaN nor infinite.
-func (n Number) Finite() bool { return math.Abs(float64(n)) <= math.MaxFloat64 }
 
 // MarshalJSON implements [json.Marshaler].
 func (n Number) MarshalJSON() ([]byte, error) {
-	if !n.Finite() {
+	if math.IsNaN(float64(n)) || math.IsInf(float64(n), 0) {
 		return []byte("null"), nil
 	}
 	return json.Marshal(float64(n))
@@ -87,55 +72,10 @@ func (n *Number) UnmarshalJSON(text []byte) error {
 	return json.Unmarshal(text, (*float64)(n))
 }
 
-// A tally adds up squared errors.
-type tally struct{ errors, squares, count float64 }
 
-// add compares a forecast with the truth, wherever that was measured.
-func (t *tally) add(truth, forecast []float32) {
-	var sum tally
-	for i, v := range truth {
-		if want := float64(v); !math.IsNaN(want) {
-			miss := float64(forecast[i]) - want
-			sum = tally{sum.errors + miss*miss, sum.squares + want*want, sum.count + 1}
-		}
-	}
-	t.merge(sum)
-}
 
-func (t *tally) merge(u tally) {
-	*t = tally{t.errors + u.errors, t.squares + u.squares, t.count + u.count}
-}
-func (t *tally) mse() Number  { return Number(t.errors / t.count) }
-func (t *tally) nmse() Number { return Number(t.errors / t.squares) }
 
-// batchValues bounds the size of the forecasts that are held at once: 32 MiB.
-const batchValues = 8 << 20
 
-// forecastEach answers n requests in batches, and hands each answer to use, in order.
-func (s Subject) forecastEach(ctx context.Context, n int, request func(i int) models.Request, use func(i int, f models.Forecast)) error {
-	size := func(r models.Request) int {
-		return len(r.Times) * len(r.Points) / s.Task.Layout.Dims() * s.Task.Layout.Channels()
-	}
-	for first := 0; first < n; {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		var batch []models.Request
-		for values := 0; first+len(batch) < n && values < batchValues && len(batch) < 64; {
-			r := request(first + len(batch))
-			batch, values = append(batch, r), values+size(r)
-		}
-		forecasts, err := s.Model.Forecast(batch)
-		if err != nil {
-			return fmt.Errorf("%s: %w", s.Kind.Name, err)
-		}
-		for i, r := range batch {
-			if len(forecasts) != len(batch) || len(forecasts[i].Values) != size(r) {
-				return fmt.Errorf("%s: the forecast does not have the shape that was asked for", s.Kind.Name)
-			}
-			use(first+i, forecasts[i])
-		}
-		first += len(batch)
-	}
-	return nil
-}
+
+// A Subject is a Model, with its Kind and the Task that it was built for.
+type Subject = forecast.Subject

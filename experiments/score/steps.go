@@ -31,7 +31,7 @@ func steps(ctx context.Context, subject Subject, set *datasets.Set, _ Settings) 
 		return nil, fmt.Errorf("no trajectory has a frame to score after a history of %d: lower data.history", history)
 	}
 	parts := splitChannels(set.Layout)
-	err := subject.forecastEach(ctx, len(windows), func(i int) models.Request {
+	err := subject.Each(ctx, len(windows), func(i int) models.Request {
 		return models.Request{Seen: windows[i].Window(0, history), Points: windows[i].Points, Times: windows[i].Times[history:]}
 	}, func(i int, f models.Forecast) {
 		for p := range parts {
@@ -49,12 +49,12 @@ func steps(ctx context.Context, subject Subject, set *datasets.Set, _ Settings) 
 type part struct {
 	name    string
 	holds   []bool // [channel]
-	oneStep [1]tally
-	rollout [rolloutSteps]tally
+	oneStep [1]forecast.Tally
+	rollout [rolloutSteps]forecast.Tally
 }
 
 // splitChannels returns all channels as one part and, if there are both, scalars and vectors as two more.
-func splitChannels(layout datasets.Layout) []part {
+func splitChannels(layout datasets.Layout) []source.Part {
 	var all, scalar, vector []bool
 	for _, f := range layout.Fields {
 		for range layout.Width(f) {
@@ -62,21 +62,21 @@ func splitChannels(layout datasets.Layout) []part {
 		}
 	}
 	if !slices.Contains(scalar, true) || !slices.Contains(vector, true) {
-		return []part{{holds: all}}
+		return []source.Part{{holds: all}}
 	}
-	return []part{{holds: all}, {name: "scalar", holds: scalar}, {name: "vector", holds: vector}}
+	return []source.Part{{holds: all}, {name: "scalar", holds: scalar}, {name: "vector", holds: vector}}
 }
 
-func (p *part) add(truth datasets.Trajectory, forecast []float32) {
+func (p *part) add(truth datasets.Trajectory, predicted []float32) {
 	for k := range truth.Times {
-		var t tally
+		var t forecast.Tally
 		frame := truth.Frame(k)
-		t.add(p.pick(frame), p.pick(forecast[k*len(frame):][:len(frame)]))
+		t.Add(p.pick(frame), p.pick(predicted[k*len(frame):][:len(frame)]))
 		if k == 0 {
-			p.oneStep[0].merge(t)
+			p.oneStep[0].Merge(t)
 		}
 		if len(truth.Times) == rolloutSteps {
-			p.rollout[k].merge(t)
+			p.rollout[k].Merge(t)
 		}
 	}
 }
@@ -94,7 +94,7 @@ func (p *part) pick(frame []float32) []float32 {
 	return picked
 }
 
-func (p *part) rows(window string, frames []tally) []Row {
+func (p *part) rows(window string, frames []forecast.Tally) []Row {
 	rows := appendWindow(nil, window, 1, frames)
 	for i := range rows {
 		rows[i].Part = p.name

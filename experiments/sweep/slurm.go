@@ -26,7 +26,7 @@ var jobScript []byte
 // Slurm says how to submit a sweep. An empty field leaves the choice to the cluster.
 type Slurm struct {
 	Partition string
-	Time      string   // the limit of one sitting, as sbatch spells it
+	Time      string   // the time limit of a task, as sbatch spells it
 	CPUs      int      // for each task; 0 means the runs' number of workers
 	Extra     []string // more arguments for sbatch
 	Wait      bool     // return only when the job has ended
@@ -34,34 +34,35 @@ type Slurm struct {
 
 // Submit saves a sweep and queues a job array with a task for each unfinished run of a shard. The tasks
 // run a copy of program, which is kept in the sweep's folder, so that every node can reach it.
-func (o Slurm) Submit(ctx context.Context, lab experiments.Lab, s *Sweep, shard Shard, program string) error {
+func (s *Sweep) Submit(ctx context.Context, lab experiments.Lab, shard Shard, o Slurm, program string) error {
+	log := progress.Log{Writer: lab.Log}
 	sbatch, err := exec.LookPath("sbatch")
 	if err != nil {
 		return errors.New("--launcher slurm needs sbatch on the PATH: run this on a login node, or use --shard with another scheduler")
 	}
-	dir, err := filepath.Abs(s.Dir)
+	dir, err := filepath.Abs(s.plan.Dir)
 	if err != nil {
 		return err
 	}
 	if o.CPUs < 0 || strings.Contains(dir, `\`) {
 		return errors.New("--launcher slurm needs --cpus above 0, and an --out with no backslash")
 	}
-	s.pinWorkers(o.CPUs)
-	if err := s.save(ctx); err != nil {
+	s.plan.PinWorkers(o.CPUs)
+	if err := s.plan.Save(ctx); err != nil {
 		return err
 	}
 	var tasks []string
 	workers := 0
 	for _, i := range s.pending(shard) {
-		tasks, workers = append(tasks, strconv.Itoa(i)), max(workers, workersOf(s.Runs[i]))
+		tasks, workers = append(tasks, strconv.Itoa(i)), max(workers, s.plan.Runs[i].Workers())
 	}
 	if tasks == nil {
-		lab.Logf("every run is finished, so nothing was submitted")
+		log.Printf("every run is finished, so nothing was submitted")
 		return nil
 	}
 	home := filepath.Join(dir, "slurm")
 	script, copied := filepath.Join(home, "job.sh"), filepath.Join(home, "fieldcast")
-	if err := cmp.Or(experiments.MakeFolder(home), experiments.WriteFile(script, jobScript), install(program, copied)); err != nil {
+	if err := cmp.Or(folder.Make(home), folder.WriteFile(script, jobScript), install(program, copied)); err != nil {
 		return err
 	}
 	args := []string{
@@ -77,7 +78,7 @@ func (o Slurm) Submit(ctx context.Context, lab experiments.Lab, s *Sweep, shard 
 	if o.Wait {
 		args = append(args, "--wait")
 	}
-	submit := exec.CommandContext(ctx, sbatch, slices.Concat(args, o.Extra, []string{script, copied, dir, strconv.Itoa(len(s.Runs))})...)
+	submit := exec.CommandContext(ctx, sbatch, slices.Concat(args, o.Extra, []string{script, copied, dir, strconv.Itoa(len(s.plan.Runs))})...)
 	var complaint bytes.Buffer
 	submit.Stderr = &complaint
 	out, err := submit.Output()
@@ -88,7 +89,7 @@ func (o Slurm) Submit(ctx context.Context, lab experiments.Lab, s *Sweep, shard 
 	case err != nil:
 		return fmt.Errorf("job %s did not end well (%w): its logs are in %s, and the same command resumes it", job, err, home)
 	}
-	lab.Logf("job %s has %d tasks: its logs are in %s, and `fieldcast report` gathers the results", job, len(tasks), home)
+	log.Printf("job %s has %d tasks: its logs are in %s, and `fieldcast report` gathers the results", job, len(tasks), home)
 	return nil
 }
 

@@ -15,7 +15,7 @@ import (
 	"github.com/olekukonko/tablewriter/tw"
 )
 
-// A Format is a way to write tables. It is also a command-line flag.
+// A Format is a way to write tables.
 type Format string
 
 // The formats.
@@ -31,22 +31,15 @@ var writers = map[Format]func(Table, io.Writer) error{
 	Text: Table.text, Markdown: Table.markdown, CSV: Table.csv, LaTeX: Table.latex, JSON: Table.json,
 }
 
-func (f *Format) String() string { return string(*f) }
 
-// Type names the kind of flag.
-func (*Format) Type() string { return "format" }
 
-// Set chooses a format by name.
-func (f *Format) Set(name string) error {
-	if *f = Format(strings.ToLower(name)); writers[*f] == nil {
-		return fmt.Errorf("choose from %v", slices.Sorted(maps.Keys(writers)))
-	}
-	return nil
-}
 
 // Write writes the tables that have rows, with an empty line between them.
 // CSV and JSON, which programs read, hold the first table only.
 func (f Format) Write(w io.Writer, tables ...Table) error {
+	if writers[f] == nil {
+		return fmt.Errorf("choose from %v", slices.Sorted(maps.Keys(writers)))
+	}
 	for i, t := range slices.DeleteFunc(slices.Clone(tables), func(t Table) bool { return len(t.Rows) == 0 }) {
 		if i > 0 && (f == CSV || f == JSON) {
 			break
@@ -68,7 +61,7 @@ func (t Table) lines(escape func(string) string, mark string) (header []string, 
 	for _, row := range t.Rows {
 		line := make([]string, len(row))
 		for i, cell := range row {
-			if line[i] = escape(cell.String()); cell.Best {
+			if line[i] = escape(cell.display()); cell.Best {
 				line[i] = fmt.Sprintf(mark, line[i])
 			}
 		}

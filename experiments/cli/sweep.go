@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fieldcast/fieldcast/experiments"
+	"github.com/fieldcast/fieldcast/experiments/sweep"
+)
+
+func sweepCommand(lab experiments.Lab) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "sweep CONFIG key=a,b,c ... --out DIR",
+		Short: "Run every combination of the listed values, and print the table",
+		Example: "  fieldcast sweep diffusion-quick data.train=64,256 seed=0,1,2 --out runs/sizes\n" +
+			"  fieldcast sweep runs/sizes    # go on with that sweep",
+		Args: needsArgument,
+	}
+	var shard sweep.Shard
+	var slurm sweep.Slurm
+	flags, format := cmd.Flags(), formatFlag(cmd)
+	out := flags.StringP("out", "o", "", "the sweep's folder; the same command resumes it")
+	dryRun := flags.Bool("dry-run", false, "show the runs and their estimated time, and start none")
+	launcher := flags.String("launcher", "local", "where to run: local or slurm")
+	flags.Var((*shardValue)(&shard), "shard", "do only every n-th run, from the i-th")
+	flags.StringVar(&slurm.Partition, "partition", "", "slurm: the partition")
+	flags.StringVar(&slurm.Time, "time", "", "slurm: the time limit, at which a task saves and is queued again")
+	flags.IntVar(&slurm.CPUs, "cpus", 0, "slurm: CPUs for each task (default: workers)")
+	flags.StringArrayVar(&slurm.Extra, "sbatch", nil, "slurm: one more argument for sbatch, as in --sbatch=--account=lab")
+	flags.BoolVar(&slurm.Wait, "wait", false, "slurm: wait for the job, and print the table")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *launcher != "slurm" && (*launcher != "local" || slices.ContainsFunc([]string{"partition", "time", "cpus", "sbatch", "wait"}, flags.Changed)) {
+			return errors.New("--launcher must be local or slurm, and slurm for --partition, --time, --cpus, --sbatch and --wait")
+		}
+		s, err := openSweep(ctx, lab, *out, args)
+		if err != nil {
+			return err
+		}
+		switch {
+		case *dryRun:
+			plan, err := s.DryRun(ctx, shard)
+			if err != nil {
+				return err
+			}
+			return format.Write(cmd.OutOrStdout(), plan)
+		case *launcher == "slurm":
+			program, err := os.Executable()
+			if err != nil {
+				return err
+			}
+			if err := s.Submit(ctx, lab, shard, slurm, program); err != nil || !slurm.Wait {
+				return err
+			}
+		default:
+			if err = s.Execute(ctx, lab, shard); ctx.Err() != nil || !sweepfolder.Is(cmp.Or(*out, args[0])) {
+				return err
+			}
+		}
+		table, unread := s.Table()
+		return cmp.Or(err, unread, format.Write(cmd.OutOrStdout(), table))
+	}
+	return cmd
+}
+
+func openSweep(ctx context.Context, lab experiments.Lab, out string, args []string) (*sweep.Sweep, error) {
+	switch {
+	case out != "":
+		return sweep.Plan(ctx, lab, out, args[0], args[1:]...)
+	case len(args) == 1 && sweepfolder.Is(args[0]):
+		return sweep.Open(args[0])
+	}
+	return nil, errors.New("--out is missing: write fieldcast sweep CONFIG key=a,b,c ... --out DIR")
+}
+
+// A shardValue is a shard as the value of a flag.
+type shardValue sweep.Shard
+
+func (s *shardValue) String() string {
+	if s.Count == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d/%d", s.Index, s.Count)
+}
+
+// Type names the kind of flag.
+func (*shardValue) Type() string { return "i/n" }
+
+// Set reads a shard such as "2/8".
+func (s *shardValue) Set(text string) error {
+	if _, err := fmt.Sscanf(text+"\n", "%d/%d\n", &s.Index, &s.Count); err != nil || s.Count < 1 || s.Index < 0 || s.Index > s.Count {
+		return errors.New("write i/n, with i from 1 to n or from 0 to n-1")
+	}
+	return nil
+}

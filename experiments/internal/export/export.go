@@ -1,0 +1,98 @@
+// Package export writes trajectories to the file that a user names, as arrays, rows or a picture.
+package export
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/fieldcast/fieldcast/datasets/formats"
+	"github.com/fieldcast/fieldcast/experiments/figures"
+)
+
+// A File is a place for trajectories, in the format that its extension names: .npy, .npz, .csv,
+// or a picture of the first trajectory, .png or .gif.
+type File struct {
+	Path    string
+	Channel string // the one that a picture shows; by default the first
+}
+
+var savers = map[string]func(string, *datasets.Set) error{".npy": formats.SaveNPY, ".npz": formats.SaveNPZ, ".csv": formats.SaveCSV}
+
+func (f File) extension() string { return strings.ToLower(filepath.Ext(f.Path)) }
+
+// Check reports, before any work, why the file cannot be written. It must be none of the inputs.
+func (f File) Check(inputs ...string) error {
+	if savers[f.extension()] == nil && f.extension() != ".png" && f.extension() != ".gif" {
+		return fmt.Errorf("--out %s names no format: end it in .npy, .npz, .csv, .png or .gif", f.Path)
+	}
+	existing, err := os.Stat(f.Path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && existing.Mode().IsRegular() {
+		for _, pattern := range inputs {
+			paths, _ := formats.Files(pattern) // reading reports a missing input
+			for _, path := range paths {
+				if input, err := os.Stat(path); err == nil && existing != nil && os.SameFile(input, existing) {
+					return fmt.Errorf("--out %s would replace the input: choose another name", f.Path)
+				}
+			}
+		}
+		return folder.Make(filepath.Dir(f.Path))
+	}
+	return fmt.Errorf("--out %s cannot be written as a file: choose another name", f.Path)
+}
+
+// Write writes a set, whole or not at all.
+func (f File) Write(log progress.Log, set *datasets.Set) error {
+	if err := f.Check(); err != nil {
+		return err
+	}
+	save := savers[f.extension()]
+	if save == nil {
+		return f.drawFirst(log, set)
+	}
+	if err := save(f.Path, set); err != nil {
+		return err
+	}
+	shape, axes := formats.Shape(set)
+	log.Printf("wrote %s: %s of shape %v, with the channels %s", f.Path, axes, shape, strings.Join(formats.ChannelNames(set.Layout), ", "))
+	return nil
+}
+
+func (f File) drawFirst(log progress.Log, set *datasets.Set) error {
+	names, first := formats.ChannelNames(set.Layout), set.Trajectories[0]
+	film := figures.Film{Title: "trajectory 0", Layout: set.Layout, Points: first.Points, Times: first.Times}
+	if f.Channel != "" {
+		if film.Channel = slices.Index(names, f.Channel); film.Channel < 0 {
+			return fmt.Errorf("--channel %s: choose from %s", f.Channel, strings.Join(names, ", "))
+		}
+	}
+	film.Strips = []figures.Strip{{Name: names[film.Channel], Values: first.Values}}
+	picture := film.PNG
+	if f.extension() == ".gif" {
+		picture = film.GIF
+	}
+	if err := folder.Draw(f.Path, picture); err != nil {
+		return err
+	}
+	log.Printf("wrote %s: %s of trajectory 0", f.Path, names[film.Channel])
+	return nil
+}
+
+// Convert reads trajectories and writes them.
+func (f File) Convert(log progress.Log, file formats.Options) error {
+	if err := f.Check(file.Path); err != nil {
+		return err
+	}
+	data, err := formats.Load(file)
+	if err != nil {
+		return err
+	}
+	defer data.Close()
+	log.Printf("%s", source.Summarise(file.Path, data))
+	return f.Write(log, &data.Set)
+}

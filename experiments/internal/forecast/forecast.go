@@ -1,0 +1,110 @@
+// Package forecast asks a model for forecasts of many trajectories, and compares them with the truth.
+package forecast
+
+// A Subject is a model, with its kind and the task that it was built for.
+type Subject struct {
+	Kind  models.Kind
+	Model models.Model
+	Task  models.Task
+}
+
+// Build returns a model with its initial weights.
+func Build(name string, settings any, task models.Task, workers int) (Subject, error) {
+	kind, err := models.Find(name)
+	if err != nil {
+		return Subject{}, err
+	}
+	task.Workers = workers
+	model, err := kind.New(settings, task)
+	if err != nil {
+		err = fmt.Errorf("%s: %w", name, err)
+	}
+	return Subject{Kind: kind, Model: model, Task: task}, err
+}
+
+// Parameters counts the weights of the model.
+func (s Subject) Parameters() int {
+	n := 0
+	for _, weight := range s.Model.Weights() {
+		n += len(weight.Data)
+	}
+	return n
+}
+
+// Shares returns those of the given shares of observed points at which a model is scored.
+func (s Subject) Shares(observed []float64) []float64 {
+	if s.Kind.Baseline {
+		return []float64{1}
+	}
+	return observed
+}
+
+// Pairs forecasts each trajectory from a share of the points of its first frames, and hands use the
+// truth and the forecast, both from the last of those frames on.
+func (s Subject) Pairs(ctx context.Context, set *datasets.Set, observed float64, seed uint64,
+	use func(index int, truth datasets.Trajectory, forecast models.Forecast),
+) error {
+	request := func(i int) models.Request { return s.Request(set.Trajectories[i], observed, seed, i) }
+	return s.Each(ctx, len(set.Trajectories), request, func(i int, f models.Forecast) {
+		t := set.Trajectories[i]
+		use(i, t.Window(s.Task.History-1, len(t.Times)), f)
+	})
+}
+
+// Request asks for all of a trajectory, given a share of the points of its first frames.
+// The seed and the trajectory's index choose the points.
+func (s Subject) Request(t datasets.Trajectory, observed float64, seed uint64, index int) models.Request {
+	seen := observe(t.Window(0, s.Task.History), s.Task.Layout, observed, rand.New(rand.NewPCG(seed, uint64(index))))
+	return models.Request{Seen: seen, Points: t.Points, Times: t.Times[s.Task.History-1:]}
+}
+
+// observe returns t at a random share of its points, in their order.
+func observe(t datasets.Trajectory, layout datasets.Layout, share float64, random *rand.Rand) datasets.Trajectory {
+	dims, channels := layout.Dims(), layout.Channels()
+	points := len(t.Points) / dims
+	chosen := random.Perm(points)[:max(1, int(math.Round(share*float64(points))))]
+	slices.Sort(chosen)
+	seen := datasets.Trajectory{Times: t.Times, Parameters: t.Parameters}
+	for _, p := range chosen {
+		seen.Points = append(seen.Points, t.Points[p*dims:(p+1)*dims]...)
+	}
+	for k := range t.Times {
+		frame := t.Frame(k)
+		for _, p := range chosen {
+			seen.Values = append(seen.Values, frame[p*channels:(p+1)*channels]...)
+		}
+	}
+	return seen
+}
+
+// batchValues bounds the size of the forecasts that are held at once: 32 MiB.
+const batchValues = 8 << 20
+
+// Each answers n requests in batches, and hands each answer to use, in order.
+func (s Subject) Each(ctx context.Context, n int, request func(i int) models.Request, use func(i int, f models.Forecast)) error {
+	size := func(r models.Request) int {
+		return len(r.Times) * len(r.Points) / s.Task.Layout.Dims() * s.Task.Layout.Channels()
+	}
+	for first := 0; first < n; {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		var batch []models.Request
+		for values := 0; first+len(batch) < n && values < batchValues && len(batch) < 64; {
+			r := request(first + len(batch))
+			batch, values = append(batch, r), values+size(r)
+		}
+		forecasts, err := s.Model.Forecast(batch)
+		if err != nil {
+			return fmt.Errorf("%s: %w", s.Kind.Name, err)
+		}
+		for i, r := range batch {
+			if len(forecasts) != len(batch) || len(forecasts[i].Values) != size(r) {
+				return fmt.Errorf("%s: the forecast does not have the shape that was asked for", s.Kind.Name)
+			}
+			use(first+i, forecasts[i])
+		}
+		first += len(batch)
+	}
+	return nil
+}

@@ -1,0 +1,53 @@
+// Package preflight refuses, before any work, a config that cannot be run on this machine.
+package preflight
+
+// Open checks a config, fills in what it leaves to the data, and returns the data. The checkpoints
+// are those of the run that is being resumed, if any.
+func Open(ctx context.Context, log progress.Log, c *config.Config, stored runfolder.Checkpoints) (source.Source, error) {
+	if err := c.Validate(); err != nil {
+		return nil, err
+	}
+	data, err := source.Open(log, c)
+	if err != nil {
+		return nil, err
+	}
+	training := source.Training(c, data)
+	if err := source.CheckParts(c, data, append(source.Scored(c, data), training)); err != nil {
+		return nil, err
+	}
+	if _, _, err := probe.Sources(log, c, data); err != nil {
+		return nil, err
+	}
+	layout, _ := data.Outline()
+	task := models.Task{Layout: layout, Trajectories: training.Count, Frames: training.Frames, History: c.Data.History, Workers: machine.Workers(c.Workers)}
+	for _, name := range c.Models {
+		if c.Train.AutoSize {
+			if err := autoSize(ctx, c, name, data, stored[name]); err != nil {
+				return nil, err
+			}
+		}
+		if err := checkModel(c, name, task); err != nil {
+			return nil, err
+		}
+	}
+	return data, nil
+}
+
+func checkModel(c *config.Config, name string, task models.Task) error {
+	kind, err := models.Find(name)
+	if err != nil {
+		return err
+	}
+	if kind.Grid && task.Layout.Grid == nil {
+		return fmt.Errorf("models: %s needs data on a grid, and these points are scattered: choose another model", name)
+	}
+	need, err := kind.Check(c.Settings[name], task)
+	if err != nil {
+		return err
+	}
+	job := name + " with"
+	for _, key := range keys.Of(c).In(name).Changed(keys.Of(new(config.Defaults()))) {
+		job += " " + key.Name + "=" + key.String()
+	}
+	return machine.CheckMemory(strings.TrimSuffix(job, " with"), need, fmt.Sprintf("lower the sizes under %q, or data.train", name))
+}

@@ -1,0 +1,106 @@
+// Package source gives a run its trajectories, from a solver or from files, divided into splits.
+package source
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/fieldcast/fieldcast/datasets/formats"
+	"github.com/fieldcast/fieldcast/datasets/solvers"
+	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/graphs"
+)
+
+// A Source is where a config's trajectories come from.
+type Source interface {
+	// Outline describes the trajectories without producing them.
+	Outline() (layout datasets.Layout, frames int)
+
+	// Count returns the number of trajectories in a split.
+	Count(split solvers.Split) int
+
+	// Check reports, before any work, why the parts cannot be had.
+	Check(parts []Part) error
+
+	// Load returns a part, which stays valid until Close.
+	Load(ctx context.Context, p Part) (*datasets.Set, error)
+
+	io.Closer
+}
+
+// A Part is the first Frames frames of the first Count trajectories of a split.
+type Part struct {
+	Split solvers.Split
+	Count, Frames int
+}
+
+// Open returns the source that a config names, and fills in what the config leaves to its files.
+func Open(log progress.Log, c *config.Config) (Source, error) {
+	if c.Data.Name == "" {
+		return openFiles(log, c)
+	}
+	return NewSolver(log, c.Data)
+}
+
+// Training returns all that a model may learn from.
+func Training(c *config.Config, data Source) Part {
+	_, frames := data.Outline()
+	return Part{solvers.Train, data.Count(solvers.Train), Supervised(&c.Data, frames)}
+}
+
+// scoredTrain is how many training trajectories are scored, unless the config says otherwise.
+const scoredTrain = 128
+
+// Scored returns the trajectories that a config scores.
+func Scored(c *config.Config, data Source) []Part {
+	var parts []Part
+	_, frames := data.Outline()
+	for _, name := range c.Score.Splits {
+		split := solvers.Split(name)
+		limit := data.Count(split)
+		if split == solvers.Train {
+			limit = scoredTrain
+		}
+		parts = append(parts, Part{split, min(data.Count(split), cmp.Or(c.Score.Trajectories, limit)), frames})
+	}
+	return parts
+}
+
+// CheckParts reports, before any work, why a run cannot use the parts.
+func CheckParts(c *config.Config, data Source, parts []Part) error {
+	for _, p := range parts {
+		if p.Count == 0 {
+			return fmt.Errorf("data.%s is 0, but the run needs that split: give it at least 1 trajectory", p.Split)
+		}
+		if p.Frames <= c.Data.History {
+			return fmt.Errorf("data.history=%d leaves none of %d frames to forecast: lower it, or raise data.frames and data.supervised",
+				c.Data.History, p.Frames)
+		}
+	}
+	return data.Check(parts)
+}
+
+
+
+
+
+
+
+
+
+// LastScored returns the last of the scored parts, which probes and pictures use.
+func LastScored(c *config.Config, data Source) Part {
+	parts := Scored(c, data)
+	return parts[len(parts)-1]
+}
+
+// Head returns the first n trajectories of a set, or all if it has fewer.
+func Head(set *datasets.Set, n int) *datasets.Set {
+	return &datasets.Set{Layout: set.Layout, Trajectories: set.Trajectories[:min(n, len(set.Trajectories))]}
+}
+
+// Supervised returns the length of t_in, for trajectories of the given length.
+func Supervised(d *config.Data, frames int) int { return min(frames, cmp.Or(d.Supervised, (frames+1)/2)) }

@@ -1,0 +1,199 @@
+// Package sweepfolder reads and writes a sweep's folder: the plan in sweep.json, and what has become of each run.
+package sweepfolder
+
+const (
+	version  = 1
+	planFile = "sweep.json"
+	failureFile = "failed.txt" // in a run's folder: the error that last stopped it
+)
+
+// A Plan is the list of a sweep's runs.
+type Plan struct {
+	Version int      `json:"version"`
+	Command []string `json:"command"`
+	Keys    []string `json:"keys"` // those that vary
+	Runs    []Run    `json:"runs"`
+	Dir     string   `json:"-"`
+
+	saved bool
+}
+
+// A Run is one combination of values.
+type Run struct {
+	Name     string            `json:"name"`     // of its folder
+	Settings map[string]string `json:"settings"` // every config key
+
+	sized map[string]bool // the keys that train.auto_size chose, while the sweep is being planned
+}
+
+// KeepSizes records the settings that train.auto_size chose for the run's config.
+func (run Run) KeepSizes(c *config.Config) {
+	values := keys.Of(c).Values()
+	for _, key := range slices.Concat(slices.Collect(maps.Values(c.Sized))...) {
+		run.Settings[key], run.sized[key] = values[key], true
+	}
+}
+
+// New returns a plan without runs, for a command line that writes to dir.
+func New(dir string, command []string) *Plan { return &Plan{Version: version, Command: command, Dir: dir} }
+
+// Add appends a run with the given settings.
+func (p *Plan) Add(settings map[string]string) (Run, error) {
+	run := Run{Settings: settings, sized: map[string]bool{}}
+	if run.Name = folderName(p.Label(run)); p.find(run.Name) != nil {
+		return run, fmt.Errorf("%s comes up twice: list each value once, and put a list's items in brackets, as in data.grid=[32,32]", p.Label(run))
+	}
+	p.Runs = append(p.Runs, run)
+	return run, nil
+}
+
+// ModelOf returns the model that a key belongs to, or "" if it applies to all.
+func ModelOf(key string) string {
+	section, _, _ := strings.Cut(key, ".")
+	kind, _ := models.Find(section) // any other section gives the zero Kind
+	return kind.Name
+}
+
+// Label spells out a run's values of the keys that vary.
+func (p *Plan) Label(run Run) string {
+	var pairs []string
+	for _, key := range p.Keys {
+		pairs = append(pairs, key+"="+run.Settings[key])
+	}
+	return cmp.Or(strings.Join(pairs, ","), "run")
+}
+
+var unportable = regexp.MustCompile(`[^a-z0-9=,._-]+|\.$`)
+
+// folderName makes a label safe on every file system. A hash keeps apart labels that lose characters.
+func folderName(label string) string {
+	name := unportable.ReplaceAllString(label, "_")
+	if name = name[:min(len(name), 100)]; name == label {
+		return name
+	}
+	hash := sha256.Sum256([]byte(label))
+	return fmt.Sprintf("%s-%x", name, hash[:4])
+}
+
+func (p *Plan) find(name string) *Run {
+	if i := slices.IndexFunc(p.Runs, func(r Run) bool { return r.Name == name }); i >= 0 {
+		return &p.Runs[i]
+	}
+	return nil
+}
+
+// Folder returns the path of a run's folder.
+func (p *Plan) Folder(run Run) string { return filepath.Join(p.Dir, run.Name) }
+
+// Is reports whether a folder holds a sweep.
+func Is(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, planFile))
+	return err == nil
+}
+
+// Open reads the sweep in a folder.
+func Open(dir string) (*Plan, error) {
+	p := &Plan{Dir: dir, saved: true}
+	if err := folder.ReadJSON(filepath.Join(dir, planFile), version, p); err != nil {
+		return nil, err
+	}
+	if len(p.Runs) == 0 || slices.ContainsFunc(p.Runs, func(r Run) bool { return !filepath.IsLocal(r.Name) }) {
+		return nil, fmt.Errorf("%s is damaged: delete it, and give the sweep's command again", filepath.Join(dir, planFile))
+	}
+	return p, nil
+}
+
+// ContinueOld accepts a sweep that is already in the folder if p holds all its runs unchanged.
+// Runs that ask for no number of workers keep the old sweep's, and all keep the sizes that it chose.
+func (p *Plan) ContinueOld() error {
+	if !Is(p.Dir) {
+		return nil
+	}
+	old, err := Open(p.Dir)
+	if err != nil {
+		return err
+	}
+	for _, was := range old.Runs {
+		run := p.find(was.Name)
+		if run == nil {
+			return fmt.Errorf("%s holds another sweep, with the run %s: choose another --out, or only add values", p.Dir, was.Name)
+		}
+		for key := range run.sized {
+			run.Settings[key] = cmp.Or(was.Settings[key], run.Settings[key])
+		}
+		before, err := config.FromValues(was.Settings)
+		if err != nil {
+			return err
+		}
+		now, err := config.FromValues(run.Settings)
+		if err != nil {
+			return err
+		}
+		before.Workers, before.Train.CheckpointEvery = now.Workers, now.Train.CheckpointEvery
+		if err := folder.RefuseChange(p.Dir, "a sweep", keys.Of(&now).Differences(keys.Of(&before))); err != nil {
+			return err
+		}
+	}
+	p.PinWorkers(old.Runs[0].Workers())
+	return nil
+}
+
+// Workers returns the number of workers that a run asks for.
+func (run Run) Workers() int {
+	workers, _ := strconv.Atoi(run.Settings["workers"]) // anything else counts as 0
+	return workers
+}
+
+// PinWorkers gives that many workers to the runs that would take every core of whichever machine they
+// land on. Results depend on the number, and should not depend on the machine.
+func (p *Plan) PinWorkers(workers int) {
+	for _, run := range p.Runs {
+		if run.Workers() == 0 {
+			run.Settings["workers"] = strconv.Itoa(workers)
+		}
+	}
+}
+
+// Save records the plan in the sweep's folder.
+func (p *Plan) Save(ctx context.Context) error {
+	if p.saved {
+		return nil
+	}
+	if err := folder.Make(p.Dir); err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Join(p.Dir, planFile+".lock"))
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+		return err
+	}
+	defer lock.Close()
+	if err := p.ContinueOld(); err != nil { // again, as another process may have come first
+		return err
+	}
+	p.PinWorkers(runtime.GOMAXPROCS(0))
+	return folder.WriteJSON(filepath.Join(p.Dir, planFile), p)
+}
+
+// An Outcome is what has become of a run.
+type Outcome struct {
+	Results *results.Results // nil unless it finished
+	Failure string               // empty unless it failed
+}
+
+// Outcome reads what has become of a run.
+func (p *Plan) Outcome(run Run) Outcome {
+	if found, err := results.Read(p.Folder(run)); err == nil {
+		return Outcome{Results: found}
+	}
+	failure, _ := os.ReadFile(filepath.Join(p.Folder(run), failureFile)) // no file is no failure
+	return Outcome{Failure: string(failure)}
+}
+
+// SetFailure records the error that stopped a run, or clears it if that is nil.
+func (p *Plan) SetFailure(run Run, cause error) error {
+	path := filepath.Join(p.Folder(run), failureFile)
+	if cause == nil {
+		return os.RemoveAll(path)
+	}
+	return folder.WriteFile(path, []byte(cause.Error()))
+}
