@@ -14,11 +14,11 @@ import (
 // side, since a step shrinks with the cell.
 func BenchmarkGenerate(b *testing.B) {
 	others := map[int][][]int{2: {{32, 32}, {50, 70}, {127, 127}, {256, 256}}, 3: {{11, 13, 17}, {48, 48, 48}}}
-	for _, name := range Names() {
+	for _, name := range names() {
 		s := defaults(b, name)
 		for _, s.Grid = range append([][]int{s.Grid}, others[len(s.Grid)]...) {
 			b.Run(fmt.Sprint(name, s.Grid), func(b *testing.B) {
-				r := Request{Settings: s, Split: Train, Count: 2 * s.pde().batch}
+				r := Request{Settings: s, Split: Train, Count: 2 * max(1, describe(s).Batch)}
 				work := datasets.Size(s.Grid) * s.Frames
 				if strings.HasPrefix(name, "diffusion") {
 					r.Count = 32

@@ -25,12 +25,12 @@ const (
 )
 
 type cacheHeader struct {
-	Version  int      `json:"fieldcast_dataset"`
-	Revision int      `json:"revision"`
-	Settings Settings `json:"settings"`
-	Split    Split    `json:"split"`
-	Seed     uint64   `json:"seed"`
-	Count    int      `json:"count"`
+	Version  int             `json:"fieldcast_dataset"`
+	Revision int             `json:"revision"`
+	Settings json.RawMessage `json:"settings"` // and the constants, in one object
+	Split    Split           `json:"split"`
+	Seed     uint64          `json:"seed"`
+	Count    int             `json:"count"`
 }
 
 // CacheDir returns the folder of cached datasets: FIELDCAST_CACHE, or fieldcast in the user's
@@ -73,34 +73,43 @@ func (r Request) Load(ctx context.Context) (datasets.Set, error) {
 	return entry.set(disk.Floats(mapped[headerSize:])), nil
 }
 
-// Cached reports whether Load would find the trajectories ready.
-func (r Request) Cached() bool {
+// Size returns the bytes that the values take and whether Load would find them ready, or else
+// why r cannot be served.
+func (r Request) Size() (size int64, cached bool, err error) {
 	entry, err := r.cacheEntry()
-	return err == nil && r.Initial == nil && entry.complete()
+	if err != nil {
+		return 0, false, err
+	}
+	return entry.bytes(), r.Initial == nil && entry.complete(), nil
 }
 
 type cacheEntry struct {
-	Request
+	plan
 	path   string
 	header []byte
 }
 
 func (r Request) cacheEntry() (cacheEntry, error) {
-	if err := r.Validate(); err != nil {
+	p, err := r.plan()
+	if err != nil {
 		return cacheEntry{}, err
 	}
-	r = r.resolved()
 	dir, err := CacheDir()
 	if err != nil {
 		return cacheEntry{}, err
 	}
-	line, err := json.Marshal(cacheHeader{cacheVersion, r.Settings.pde().revision, r.Settings, r.Split, r.Seed, r.Count})
+	settings, _ := json.Marshal(p.Settings) // valid settings always encode
+	constants, err := json.Marshal(p.Settings.Constants)
 	if err != nil {
 		return cacheEntry{}, err
 	}
+	if string(constants) != "{}" {
+		settings = fmt.Appendf(settings[:len(settings)-1], ",%s", constants[1:])
+	}
+	line, _ := json.Marshal(cacheHeader{cacheVersion, p.pde.Revision, settings, p.Split, p.Seed, p.Count}) // as above
 	hash := sha256.Sum256(line)
-	name := fmt.Sprintf("%s-%s-%dx%d-%x.f32", r.Settings.Name, r.Split, r.Count, r.Frames, hash[:8])
-	return cacheEntry{r, filepath.Join(dir, name), fmt.Appendf(nil, "%-*s\n", headerSize-1, line)}, nil
+	name := fmt.Sprintf("%s-%s-%dx%d-%x.f32", p.Settings.Name, p.Split, p.Count, p.Frames, hash[:8])
+	return cacheEntry{p, filepath.Join(dir, name), fmt.Appendf(nil, "%-*s\n", headerSize-1, line)}, nil
 }
 
 func (e cacheEntry) complete() bool {
@@ -108,7 +117,7 @@ func (e cacheEntry) complete() bool {
 	if err != nil {
 		return false
 	}
-	whole := int64(len(mapped)) == headerSize+e.Bytes() && bytes.HasPrefix(mapped, e.header)
+	whole := int64(len(mapped)) == headerSize+e.bytes() && bytes.HasPrefix(mapped, e.header)
 	return mapped.Unmap() == nil && whole
 }
 

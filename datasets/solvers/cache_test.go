@@ -39,11 +39,11 @@ func TestLoadGeneratesOnce(t *testing.T) {
 		})
 	}
 	group.Wait()
-	if int(solved.Load()) != r.Count || !r.Cached() {
+	if int(solved.Load()) != r.Count || !cached(r) {
 		t.Errorf("solved %d trajectories for a set of %d", solved.Load(), r.Count)
 	}
-	r.Settings.Diffusivity *= 2
-	if r.Cached() {
+	constants[diffusionConstants](r.Settings).Diffusivity *= 2
+	if cached(r) {
 		t.Error("other settings hit the cache")
 	}
 }

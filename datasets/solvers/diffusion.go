@@ -3,6 +3,8 @@ package solvers
 import (
 	"context"
 	"math"
+	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/dsp/fourier"
 	"gonum.org/v1/gonum/mat"
@@ -10,26 +12,38 @@ import (
 	"github.com/fieldcast/fieldcast/datasets"
 )
 
-var (
-	diffusion2D = diffusionOn("diffusion", 2048, 64, 64)
-	diffusion3D = diffusionOn("diffusion-3d", 256, 24, 24, 24)
-)
-
 const (
 	pulseAge = 2.5   // the time at which a free pulse's peak is its amplitude
 	faint    = 1e-12 // smaller values are stored as zero, so that their squares are not denormal
 )
 
-func diffusionOn(name string, maxGrid int, grid ...int) pde {
-	return pde{
-		defaults:  Settings{Name: name, Grid: grid, Frames: 20, FrameTime: 0.5, WarmUp: pulseAge, Diffusivity: 1.0 / 90},
-		axis:      datasets.Axis{Min: -1, Max: 1},
-		fields:    []datasets.Field{{Name: "concentration"}},
-		offset:    0.5,
-		maxGrid:   maxGrid,
-		batch:     1,
-		newSolver: newDiffusion,
-	}
+type diffusionConstants struct {
+	Diffusivity float64 `json:"diffusivity,omitempty" validate:"min=1e-6,max=100" doc:"the coefficient of diffusion"`
+}
+
+func init() {
+	registerDiffusion("diffusion-3d", []int{24, 24, 24}, 256, nil)
+	registerDiffusion("diffusion", []int{64, 64}, 2048, slices.Concat(
+		horizonFigures("enf", 1, 2.547e-5, 9.808e-4, 6.424e-5, 9.221e-4),
+		horizonFigures("enf", 0.5, 7.000e-5, 2.004e-3, 9.721e-5, 2.066e-3),
+		horizonFigures("enf", 0.05, 9.000e-5, 2.000e-3, 1.034e-4, 2.159e-3),
+		horizonFigures("dino", 1, 5.922e-4, 2.400e-4, 3.849e-3, 5.115e-3),
+		horizonFigures("dino", 0.5, 4.132e-4, 2.920e-4, 3.977e-3, 5.144e-3),
+		horizonFigures("dino", 0.05, 7.568e-4, 7.160e-4, 5.786e-3, 6.861e-3),
+	))
+}
+
+func registerDiffusion(name string, grid []int, maxGrid int, published []Figure) {
+	standard := Settings{Name: name, Grid: grid, Frames: 20, FrameTime: 0.5, WarmUp: pulseAge}
+	Register(standard, diffusionConstants{Diffusivity: 1.0 / 90}, func(s Settings, c diffusionConstants) PDE {
+		shared := sync.OnceValue(func() *diffusion { return newDiffusion(s, c) })
+		return PDE{
+			Layout: cube(len(grid), datasets.Axis{Min: -1, Max: 1}, datasets.Field{Name: "concentration"}),
+			Offset: 0.5, MaxGrid: maxGrid,
+			Solve:    func(ctx context.Context, batch []Job) error { return shared().solve(ctx, batch[0]) },
+			Protocol: "horizon", Published: published,
+		}
+	})
 }
 
 // diffusion solves dc/dt = D∇²c with the five-point (in 3D seven-point) Laplacian between
@@ -37,31 +51,26 @@ func diffusionOn(name string, maxGrid int, grid ...int) pde {
 // is the start convolved along each axis with that axis's heat kernel.
 type diffusion struct {
 	Settings
+	diffusionConstants
 	kernels [][]heatKernel // [frame][axis], from the time of the pulse
-	steps   []*mat.Dense   // [axis], from one frame to the next; made when first needed
 }
 
-func newDiffusion(s Settings) solver {
-	d := &diffusion{Settings: s, kernels: make([][]heatKernel, s.Frames)}
+func newDiffusion(s Settings, c diffusionConstants) *diffusion {
+	d := &diffusion{s, c, make([][]heatKernel, s.Frames)}
 	for k := range d.kernels {
 		for _, n := range s.Grid {
-			d.kernels[k] = append(d.kernels[k], newHeatKernel(n, s.Diffusivity*(s.WarmUp+float64(k)*s.FrameTime)))
+			d.kernels[k] = append(d.kernels[k], newHeatKernel(n, c.Diffusivity*(s.WarmUp+float64(k)*s.FrameTime)))
 		}
 	}
 	return d
 }
 
-func (d *diffusion) solve(ctx context.Context, batch []job) error {
-	for _, job := range batch {
-		if job.random == nil {
-			if err := d.evolve(ctx, job.frames); err != nil {
-				return err
-			}
-			continue
-		}
-		d.spread(d.draw(job), job.frames)
+func (d *diffusion) solve(ctx context.Context, job Job) error {
+	if job.Random == nil {
+		return d.evolve(ctx, job.Frames)
 	}
-	return ctx.Err()
+	d.spread(d.draw(job), job.Frames)
+	return nil
 }
 
 type pulse struct {
@@ -70,12 +79,12 @@ type pulse struct {
 }
 
 // draw places a pulse in the half y > 0, or for the test split in the other half.
-func (d *diffusion) draw(job job) pulse {
-	p := pulse{mass: uniform(job.random, 0.75, 1.25) * math.Pow(4*math.Pi*d.Diffusivity*pulseAge, float64(len(d.Grid))/2)}
+func (d *diffusion) draw(job Job) pulse {
+	p := pulse{mass: uniform(job.Random, 0.75, 1.25) * math.Pow(4*math.Pi*d.Diffusivity*pulseAge, float64(len(d.Grid))/2)}
 	for range d.Grid {
-		p.centre = append(p.centre, uniform(job.random, -1, 1))
+		p.centre = append(p.centre, uniform(job.Random, -1, 1))
 	}
-	if p.centre[1] = math.Abs(p.centre[1]); job.split == Test {
+	if p.centre[1] = math.Abs(p.centre[1]); job.Split == Test {
 		p.centre[1] *= -1
 	}
 	return p
@@ -104,8 +113,9 @@ func (d *diffusion) spread(p pulse, frames [][]float32) {
 
 // evolve fills the later frames from frame 0.
 func (d *diffusion) evolve(ctx context.Context, frames [][]float32) error {
-	for _, n := range d.Grid[len(d.steps):] {
-		d.steps = append(d.steps, newHeatKernel(n, d.Diffusivity*d.FrameTime).matrix())
+	var steps []*mat.Dense // [axis], from one frame to the next
+	for _, n := range d.Grid {
+		steps = append(steps, newHeatKernel(n, d.Diffusivity*d.FrameTime).matrix())
 	}
 	field, next := make([]float64, len(frames[0])), make([]float64, len(frames[0]))
 	for i, v := range frames[0] {
@@ -117,7 +127,7 @@ func (d *diffusion) evolve(ctx context.Context, frames [][]float32) error {
 		}
 		for axis, n := range d.Grid { // each product moves the leading axis to the end
 			rest := len(field) / n
-			mat.NewDense(rest, n, next).Mul(mat.NewDense(n, rest, field).T(), d.steps[axis])
+			mat.NewDense(rest, n, next).Mul(mat.NewDense(n, rest, field).T(), steps[axis])
 			field, next = next, field
 		}
 		for i, v := range field {

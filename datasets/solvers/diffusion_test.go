@@ -8,13 +8,14 @@ import (
 
 // stepped integrates the five-point scheme plainly, by RK4 in float64.
 func stepped(s Settings, start []float64, span float64) []float32 {
+	diffusivity := constants[diffusionConstants](s).Diffusivity
 	rate := func(c []float64) []float64 {
 		out, stride := make([]float64, len(c)), len(c)
 		for _, n := range s.Grid {
 			stride /= n
 			for i := range c {
 				if i/stride%n < n-1 {
-					flux := s.Diffusivity * float64(n*n) / 4 * (c[i+stride] - c[i])
+					flux := diffusivity * float64(n*n) / 4 * (c[i+stride] - c[i])
 					out[i], out[i+stride] = out[i]+flux, out[i+stride]-flux
 				}
 			}
@@ -41,9 +42,8 @@ func stepped(s Settings, start []float64, span float64) []float32 {
 }
 
 func spreadPulse(s Settings, p pulse) [][]float32 {
-	frames := slices.Collect(slices.Chunk(make([]float32, s.Frames*s.frameSize()), s.frameSize()))
-	solver, _ := newDiffusion(s).(*diffusion)
-	solver.spread(p, frames)
+	frames := slices.Collect(slices.Chunk(make([]float32, s.Frames*describe(s).frameSize()), describe(s).frameSize()))
+	newDiffusion(s, *constants[diffusionConstants](s)).spread(p, frames)
 	return frames
 }
 
@@ -84,7 +84,7 @@ func TestDiffusionClosedForm(t *testing.T) {
 		centre := []float64{0.4, 0.8}
 		frames := spreadPulse(s, pulse{1, centre})
 		for _, k := range []int{0, 19} {
-			width := 4 * s.Diffusivity * (s.WarmUp + float64(k)*s.FrameTime)
+			width := 4 * constants[diffusionConstants](s).Diffusivity * (s.WarmUp + float64(k)*s.FrameTime)
 			expectClose(t, "Gaussian and its images", frames[k], sample(s, func(x []float64) []float64 {
 				bell := func(d float64) float64 { return math.Exp(-d * d / width) }
 				density := 1 / (math.Pi * width)

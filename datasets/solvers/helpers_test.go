@@ -1,6 +1,7 @@
 package solvers
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"testing"
@@ -15,6 +16,28 @@ func defaults(tb testing.TB, name string) Settings {
 		tb.Fatal(err)
 	}
 	return s
+}
+
+// describe returns the PDE of settings that are known to be valid.
+func describe(s Settings) PDE {
+	p, err := s.PDE()
+	if err != nil {
+		panic(err)
+	}
+	return p
+}
+
+// constants returns the constants of s, to read or change.
+func constants[C any](s Settings) *C {
+	c, _ := s.Constants.(*C)
+	return c
+}
+
+func names() []string { return slices.Sorted(maps.Keys(registry)) }
+
+func cached(r Request) bool {
+	_, cached, err := r.Size()
+	return err == nil && cached
 }
 
 func generate(tb testing.TB, r Request) datasets.Set {
@@ -39,7 +62,7 @@ func meanSquare(a, b []float32) (sum float64) {
 
 // sample evaluates f, which returns a point's channels, on the grid of s.
 func sample(s Settings, f func(x []float64) []float64) (frame []float32) {
-	for point := range slices.Chunk(s.pde().points(s.Grid), len(s.Grid)) {
+	for point := range slices.Chunk(describe(s).points(), len(s.Grid)) {
 		var x []float64
 		for _, c := range point {
 			x = append(x, float64(c))
@@ -91,5 +114,5 @@ func expectConserved(t *testing.T, what string, frames [][]float32, tolerance fl
 func drawn(tb testing.TB, s Settings) [][]float32 {
 	tb.Helper()
 	set := generate(tb, Request{Settings: s, Split: Train, Count: 1})
-	return slices.Collect(slices.Chunk(set.Trajectories[0].Values, s.frameSize()))
+	return slices.Collect(slices.Chunk(set.Trajectories[0].Values, describe(s).frameSize()))
 }

@@ -17,14 +17,21 @@ const (
 	switchOn   = 60 // the time that an antenna takes to reach its amplitude
 )
 
-var maxwell3D = pde{
-	defaults:  Settings{Name: "maxwell", Grid: []int{16, 16, 16}, Frames: 8, FrameTime: 25 * courant, WarmUp: 250 * courant, Permittivity: 10},
-	axis:      datasets.Axis{Max: cubeLength},
-	fields:    []datasets.Field{{Name: "E", Vector: true}, {Name: "H", Vector: true}},
-	offset:    0.5,
-	maxGrid:   128,
-	batch:     1,
-	newSolver: func(s Settings) solver { return oneByOne{s, &maxwell{saved: s.Grid, permittivity: s.Permittivity}} },
+type maxwellConstants struct {
+	Permittivity float64 `json:"permittivity,omitempty" validate:"min=1,max=100" doc:"relative permittivity"`
+}
+
+func init() {
+	standard := Settings{Name: "maxwell", Grid: []int{16, 16, 16}, Frames: 8, FrameTime: 25 * courant, WarmUp: 250 * courant}
+	Register(standard, maxwellConstants{Permittivity: 10}, func(s Settings, c maxwellConstants) PDE {
+		return PDE{
+			Layout: cube(3, datasets.Axis{Max: cubeLength}, datasets.Field{Name: "E", Vector: true}, datasets.Field{Name: "H", Vector: true}),
+			Offset: 0.5, MaxGrid: 128,
+			Solve: func(ctx context.Context, batch []Job) error {
+				return simulate(ctx, &maxwell{saved: s.Grid, permittivity: c.Permittivity}, s, batch[0])
+			},
+		}
+	})
 }
 
 // maxwell solves ε·dE/dt = ∇×H - J and dH/dt = -∇×E on a periodic Yee grid. A component of E lies
@@ -37,24 +44,18 @@ type maxwell struct {
 	antennas           []antenna
 }
 
-// reset empties a periodic box of the given number of cubes along each axis.
-func (m *maxwell) reset(cubes int) {
+// allocate makes an empty periodic box of the given number of cubes along each axis.
+func (m *maxwell) allocate(cubes int) {
 	grid := make([]int, len(m.saved))
 	for axis, n := range m.saved {
 		grid[axis] = cubes * n
 	}
-	if !slices.Equal(grid, m.grid) {
-		m.lattice = newLattice(grid, float64(cubes*cubeLength))
-		m.e, m.h, m.work = m.newFields(3), m.newFields(3), m.newFields(2)
-	}
-	for _, f := range slices.Concat(m.e, m.h) {
-		clear(f.values)
-	}
-	m.time, m.antennas = 0, nil
+	m.lattice = newLattice(grid, float64(cubes*cubeLength))
+	m.e, m.h, m.work = m.newFields(3), m.newFields(3), m.newFields(2)
 }
 
 func (m *maxwell) draw(random *rand.Rand) {
-	m.reset(2)
+	m.allocate(2)
 	for i := range antennas {
 		m.antennas = append(m.antennas, m.drawAntenna(random, i%3))
 	}
@@ -62,7 +63,7 @@ func (m *maxwell) draw(random *rand.Rand) {
 
 // load has no antennas and no surroundings to go by, so it makes the saved cube itself periodic.
 func (m *maxwell) load(frame []float32) {
-	m.reset(1)
+	m.allocate(1)
 	for channel, f := range slices.Concat(m.e, m.h) {
 		m.fill(f, frame, channel)
 		copy(f.values, m.restagger(f, channel, toLowFace).values)

@@ -14,7 +14,7 @@ func TestMaxwellPlaneWave(t *testing.T) {
 	s := defaults(t, "maxwell")
 	s.Grid, s.Frames = []int{31, 40, 36}, 2
 	k := r3.Scale(2*math.Pi/cubeLength, r3.Vec{X: 1, Y: -1, Z: 1})
-	frequency, e := r3.Norm(k)/math.Sqrt(s.Permittivity), r3.Vec{X: 1, Y: 3, Z: 2}
+	frequency, e := r3.Norm(k)/math.Sqrt(constants[maxwellConstants](s).Permittivity), r3.Vec{X: 1, Y: 3, Z: 2}
 	h := r3.Scale(1/frequency, r3.Cross(k, e))
 	exact := func(time float64) []float32 {
 		return sample(s, func(p []float64) []float64 {

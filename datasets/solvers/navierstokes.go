@@ -4,21 +4,35 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
-var navierStokes2D = pde{
-	defaults: Settings{
-		Name: "navier-stokes", Grid: []int{64, 64}, Frames: 20, FrameTime: 1, WarmUp: 28.5,
-		Viscosity: standardViscosity, Forcing: standardForcing,
-	},
-	axis:      datasets.Axis{Max: 1, Periodic: true},
-	fields:    []datasets.Field{{Name: "vorticity"}},
-	maxGrid:   1024,
-	batch:     kernels.Lanes,
-	newSolver: newNavierStokes,
+type flowConstants struct {
+	Viscosity float64 `json:"viscosity,omitempty" validate:"min=0,max=1" doc:"kinematic viscosity"`
+	Forcing   float64 `json:"forcing,omitempty" validate:"min=-10,max=10" doc:"amplitude of the steady forcing"`
+}
+
+func init() {
+	standard := Settings{Name: "navier-stokes", Grid: []int{64, 64}, Frames: 20, FrameTime: 1, WarmUp: 28.5}
+	Register(standard, flowConstants{standardViscosity, standardForcing}, func(s Settings, c flowConstants) PDE {
+		return PDE{
+			Layout:   cube(2, datasets.Axis{Max: 1, Periodic: true}, datasets.Field{Name: "vorticity"}),
+			Solve:    func(ctx context.Context, batch []Job) error { return newNavierStokes(s, c).solve(ctx, batch) },
+			Batch:    kernels.Lanes,
+			Protocol: "horizon",
+			Published: slices.Concat(
+				horizonFigures("enf", 1, 2.009e-2, 1.429e-1, 4.030e-2, 2.029e-1),
+				horizonFigures("enf", 0.5, 4.557e-2, 1.812e-1, 4.454e-2, 2.400e-1),
+				horizonFigures("enf", 0.05, 5.541e-2, 2.086e-1, 4.475e-2, 2.369e-1),
+				horizonFigures("dino", 1, 2.585e-1, 5.477e-1, 5.381e-1, 8.988e-1),
+				horizonFigures("dino", 0.5, 4.463e-1, 7.632e-1, 4.807e-1, 8.719e-1),
+				horizonFigures("dino", 0.05, 4.717e-1, 7.792e-1, 4.658e-1, 8.642e-1),
+			),
+		}
+	})
 }
 
 // The standard flow falls to float32's rounding error at wavenumber standardCutoff.
@@ -36,15 +50,16 @@ const (
 // rounding errors until each finer grid had a trajectory of its own.
 type navierStokes struct {
 	Settings
+	flowConstants
 	warm, flow *vorticityFlow
 	grid       *sampler
 	stepRate   float64
 }
 
-func newNavierStokes(s Settings) solver {
+func newNavierStokes(s Settings, c flowConstants) *navierStokes {
 	alive := math.Inf(1) // the highest wavenumber that viscosity spares
-	if s.Viscosity > 0 {
-		alive = standardCutoff * max(1, math.Sqrt(standardViscosity/s.Viscosity)*math.Pow(max(1, math.Abs(s.Forcing)/standardForcing), 0.25))
+	if c.Viscosity > 0 {
+		alive = standardCutoff * max(1, math.Sqrt(standardViscosity/c.Viscosity)*math.Pow(max(1, math.Abs(c.Forcing)/standardForcing), 0.25))
 	}
 	var all, living band
 	for axis, n := range s.Grid {
@@ -52,19 +67,19 @@ func newNavierStokes(s Settings) solver {
 		living[axis] = int(min(alive, float64(all[axis])))
 	}
 	n := &navierStokes{
-		Settings: s,
-		flow:     newVorticityFlow(all, s.Viscosity, s.Forcing),
+		Settings: s, flowConstants: c,
+		flow:     newVorticityFlow(all, c.Viscosity, c.Forcing),
 		grid:     newSampler(all, s.Grid),
 		stepRate: standardStepRate * max(1, float64(living.widest())/standardCutoff),
 	}
 	if n.warm = n.flow; living != all {
-		n.warm = newVorticityFlow(living, s.Viscosity, s.Forcing)
+		n.warm = newVorticityFlow(living, c.Viscosity, c.Forcing)
 	}
 	return n
 }
 
-func (n *navierStokes) solve(ctx context.Context, batch []job) error {
-	if batch[0].random == nil {
+func (n *navierStokes) solve(ctx context.Context, batch []Job) error {
+	if batch[0].Random == nil {
 		n.grid.analyse(n.flow.spectrum, batch)
 	} else {
 		drawVorticity(n.warm.spectrum, batch)
@@ -80,17 +95,17 @@ func (n *navierStokes) solve(ctx context.Context, batch []job) error {
 		}
 		n.grid.synthesise(batch, k, n.flow.spectrum)
 	}
-	return ctx.Err()
+	return nil
 }
 
 // drawVorticity draws a Gaussian field from the low modes outwards, so that all grids share them.
-func drawVorticity(start spectrum, batch []job) {
+func drawVorticity(start spectrum, batch []Job) {
 	clear(start.modes)
 	for kx, ky := range shells(start.widest()) {
 		k2 := 4 * math.Pi * math.Pi * float64(kx*kx+ky*ky)
 		spread := math.Sqrt2 * math.Pow(7, 1.5) * math.Pow(k2+49, -1.25) / 2
 		for lane, job := range batch {
-			start.set(kx, ky, lane, complex(spread*job.random.NormFloat64(), spread*job.random.NormFloat64()))
+			start.set(kx, ky, lane, complex(spread*job.Random.NormFloat64(), spread*job.Random.NormFloat64()))
 		}
 	}
 }

@@ -38,11 +38,12 @@ func TestNavierStokesReference(t *testing.T) {
 func TestNavierStokesLaminar(t *testing.T) {
 	for _, grid := range [][]int{{8, 8}, {31, 50}, {64, 17}} {
 		s := defaults(t, "navier-stokes")
+		c := constants[flowConstants](s)
 		s.Grid, s.Frames, s.FrameTime = grid, 3, 0.7
-		rate := s.Viscosity * 16 * math.Pi * math.Pi
+		rate := c.Viscosity * 16 * math.Pi * math.Pi
 		exact := func(time float64) []float32 {
 			return sample(s, func(x []float64) []float64 {
-				left, force := math.Exp(-rate*time), s.Forcing*(math.Cos(4*math.Pi*x[0])+math.Cos(4*math.Pi*x[1]))
+				left, force := math.Exp(-rate*time), c.Forcing*(math.Cos(4*math.Pi*x[0])+math.Cos(4*math.Pi*x[1]))
 				return []float64{0.25 + left*math.Sin(4*math.Pi*x[1]) + (1-left)*force/rate}
 			})
 		}
@@ -53,7 +54,8 @@ func TestNavierStokesLaminar(t *testing.T) {
 // For w = cos X + cos 2Y, with X = 2πx and Y = 2πy, -u·∇w = 3/2·sin X·sin 2Y.
 func TestNavierStokesAdvection(t *testing.T) {
 	s := defaults(t, "navier-stokes")
-	s.Grid, s.Frames, s.FrameTime, s.Viscosity, s.Forcing = []int{21, 37}, 2, 0.002, 0, 0
+	c := constants[flowConstants](s)
+	s.Grid, s.Frames, s.FrameTime, c.Viscosity, c.Forcing = []int{21, 37}, 2, 0.002, 0, 0
 	frames := evolve(t, s, sample(s, func(x []float64) []float64 {
 		return []float64{math.Cos(2*math.Pi*x[0]) + math.Cos(4*math.Pi*x[1])}
 	}))
@@ -65,7 +67,8 @@ func TestNavierStokesAdvection(t *testing.T) {
 
 func TestNavierStokesFastFlowTakesShorterSteps(t *testing.T) {
 	s := defaults(t, "navier-stokes")
-	s.Grid, s.Frames, s.WarmUp, s.Viscosity, s.Forcing = []int{24, 24}, 2, 0, 0, 0
+	c := constants[flowConstants](s)
+	s.Grid, s.Frames, s.WarmUp, c.Viscosity, c.Forcing = []int{24, 24}, 2, 0, 0, 0
 	slow := generate(t, Request{Settings: s, Split: Train, Count: 1}).Trajectories[0]
 	fast := slices.Clone(slow.Frame(0))
 	kernels.Scale(fast, fast, 100)

@@ -7,63 +7,73 @@ import (
 	"github.com/fieldcast/fieldcast/datasets"
 )
 
-// pdes lists what can be generated.
-var pdes = []pde{
-	diffusion2D,
-	diffusion3D,
-	navierStokes2D,
-	smoke2D,
-	shallowWater2D,
-	maxwell3D,
+// A PDE describes the dataset that some settings define, and solves it.
+type PDE struct {
+	datasets.Layout         // the axes and the fields; the grid is the settings'
+	Offset          float64 // where a point lies in its cell, from 0 to 1
+	MaxGrid         int     // the most points along an axis; 0 means 1024
+	Revision        int     // raise it when the values change, so that cached files are not reused
+
+	// Solve fills in at most Batch jobs, or one if Batch is 0. Several calls may run at once.
+	Solve func(ctx context.Context, batch []Job) error
+	Batch int
+
+	Protocol  string   // the name of the protocol by which Published was scored
+	Published []Figure // dropped unless the settings are the standard ones
 }
 
-// A pde describes a family of datasets.
-type pde struct {
-	defaults  Settings // a constant that is zero here does not apply
-	revision  int      // raised when the values change, which retires cached files
-	axis      datasets.Axis
-	fields    []datasets.Field
-	offset    float64 // where a point lies in its cell, from 0 to 1
-	maxGrid   int     // points along an axis
-	batch     int     // trajectories that are solved together
-	newSolver func(Settings) solver
+// A Job is one trajectory to be solved. It must not depend on the others in its batch.
+type Job struct {
+	Split  Split
+	Random *rand.Rand  // draws the start, which lies WarmUp before frame 0; nil if frame 0 is given
+	Frames [][]float32 // [frame][point, channel], FrameTime apart
 }
 
-// A solver fills in a batch of jobs. It owns its scratch memory and serves one goroutine.
-type solver interface {
-	solve(ctx context.Context, batch []job) error
+// A Figure is a score that others have published.
+type Figure struct {
+	Label       string // the model, as its row is to be labelled
+	Value       float64
+	Approximate bool // read off a chart
+
+	// The cell of the table, if the protocol has several.
+	Split    Split
+	Window   string
+	Observed float64
 }
 
-// A job is one trajectory to be solved.
-type job struct {
-	split  Split
-	random *rand.Rand  // draws the start; nil where frame 0 is given
-	frames [][]float32 // [frame][point, channel]
+// horizonFigures returns a row of the ENF paper's tables: the MSE on the training split at t_in
+// and t_out, and then on the test split.
+func horizonFigures(label string, observed float64, mse ...float64) (row []Figure) {
+	for i, value := range mse {
+		row = append(row, Figure{Label: label, Value: value, Split: []Split{Train, Test}[i/2], Window: []string{"in", "out"}[i%2], Observed: observed})
+	}
+	return row
 }
 
-var axisNames = [...]string{"x", "y", "z"}
-
-func (p pde) layout(grid []int) datasets.Layout {
-	layout := datasets.Layout{Grid: grid, Fields: p.fields}
-	for i := range grid {
-		p.axis.Name = axisNames[i]
-		layout.Axes = append(layout.Axes, p.axis)
+// cube returns the layout of fields on a domain whose axes are all alike.
+func cube(dims int, axis datasets.Axis, fields ...datasets.Field) datasets.Layout {
+	layout := datasets.Layout{Fields: fields}
+	for _, axis.Name = range []string{"x", "y", "z"}[:dims] {
+		layout.Axes = append(layout.Axes, axis)
 	}
 	return layout
 }
 
 // points returns the grid's coordinates as [point, axis], the last axis running fastest.
-func (p pde) points(grid []int) []float32 {
-	dims := len(grid)
+func (p PDE) points() []float32 {
+	grid, dims := p.Grid, p.Dims()
 	points := make([]float32, datasets.Size(grid)*dims)
 	for i := range datasets.Size(grid) {
 		for axis, rest := dims-1, i; axis >= 0; axis, rest = axis-1, rest/grid[axis] {
-			share := (float64(rest%grid[axis]) + p.offset) / float64(grid[axis])
-			points[i*dims+axis] = float32(p.axis.Min + share*(p.axis.Max-p.axis.Min))
+			share := (float64(rest%grid[axis]) + p.Offset) / float64(grid[axis])
+			points[i*dims+axis] = float32(p.Axes[axis].Min + share*(p.Axes[axis].Max-p.Axes[axis].Min))
 		}
 	}
 	return points
 }
+
+// frameSize returns the number of values in a frame.
+func (p PDE) frameSize() int { return datasets.Size(p.Grid) * p.Channels() }
 
 func uniform(random *rand.Rand, low, high float64) float64 {
 	return low + (high-low)*random.Float64()

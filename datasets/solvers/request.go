@@ -48,97 +48,93 @@ type Request struct {
 	Progress func(done, total int)
 }
 
-// resolved returns r with its defaults filled in.
-func (r Request) resolved() Request {
+// A plan is a valid request, with its defaults filled in.
+type plan struct {
+	Request
+	pde PDE
+}
+
+func (r Request) plan() (plan, error) {
 	r.Frames = cmp.Or(r.Frames, r.Settings.Frames)
 	r.Settings.Frames = r.Frames
 	if r.Initial != nil {
 		r.Count, r.Split = len(r.Initial), Test
 	}
-	return r
-}
-
-// Validate reports why r cannot be served.
-func (r Request) Validate() error {
-	r = r.resolved()
-	if err := r.Settings.Validate(); err != nil {
-		return err
-	}
+	pde, err := r.Settings.PDE()
+	p := plan{r, pde}
 	switch {
+	case err != nil:
+		return p, err
 	case !slices.Contains([]Split{Train, Validation, Test}, r.Split):
-		return fmt.Errorf("unknown split %q: choose train, validation or test", r.Split)
+		return p, fmt.Errorf("unknown split %q: choose train, validation or test", r.Split)
 	case r.Count < 0 || r.Count > maxCount:
-		return fmt.Errorf("data.%s is %d: choose from 0 to %d", r.Split, r.Count, maxCount)
-	case r.trajectoryBytes() > maxTrajectoryBytes:
-		return fmt.Errorf("one trajectory would take over %d GiB: lower data.frames or data.grid", maxTrajectoryBytes>>30)
+		return p, fmt.Errorf("data.%s is %d: choose from 0 to %d", r.Split, r.Count, maxCount)
+	case p.trajectoryBytes() > maxTrajectoryBytes:
+		return p, fmt.Errorf("one trajectory would take over %d GiB: lower data.frames or data.grid", maxTrajectoryBytes>>30)
 	}
 	for i, frame := range r.Initial {
-		if len(frame) != r.Settings.frameSize() {
-			return fmt.Errorf("data.initial: frame %d has %d values: %s needs a grid of %v with %d channels",
-				i, len(frame), r.Settings.Name, r.Settings.Grid, r.Settings.Layout().Channels())
+		if len(frame) != pde.frameSize() {
+			return p, fmt.Errorf("data.initial: frame %d has %d values: %s needs a grid of %v with %d channels",
+				i, len(frame), r.Settings.Name, pde.Grid, pde.Channels())
 		}
 		if !finite(frame) {
-			return fmt.Errorf("data.initial: frame %d holds NaN or infinity: a solver needs a value at every point", i)
+			return p, fmt.Errorf("data.initial: frame %d holds NaN or infinity: a solver needs a value at every point", i)
 		}
 	}
-	return nil
+	return p, nil
 }
 
-// Bytes returns the size of a valid request's values, in memory or in the cache.
-func (r Request) Bytes() int64 {
-	r = r.resolved()
-	return int64(r.Count) * r.trajectoryBytes()
-}
-
-func (r Request) trajectoryBytes() int64 { return 4 * int64(r.Frames) * int64(r.Settings.frameSize()) }
+func (p plan) trajectoryBytes() int64 { return 4 * int64(p.Frames) * int64(p.pde.frameSize()) }
+func (p plan) bytes() int64           { return int64(p.Count) * p.trajectoryBytes() }
 
 // Generate returns the trajectories in memory.
 func (r Request) Generate(ctx context.Context) (datasets.Set, error) {
-	if err := r.Validate(); err != nil {
+	p, err := r.plan()
+	if err != nil {
 		return datasets.Set{}, err
 	}
-	all := make([]float32, r.Bytes()/4)
-	err := r.Stream(ctx, func(index int, values []float32) error {
+	all := make([]float32, p.bytes()/4)
+	err = r.Stream(ctx, func(index int, values []float32) error {
 		copy(all[index*len(values):], values)
 		return nil
 	})
 	if err != nil {
 		return datasets.Set{}, err
 	}
-	return r.resolved().set(all), nil
+	return p.set(all), nil
 }
 
 // Stream solves on all cores and hands each trajectory to emit as [frame, point, channel].
 // Calls of emit may overlap and come in any order; values are valid during the call only.
 func (r Request) Stream(ctx context.Context, emit func(index int, values []float32) error) error {
-	if err := r.Validate(); err != nil {
+	p, err := r.plan()
+	if err != nil {
 		return err
 	}
-	r = r.resolved()
 	// A batch takes as long half empty as full, so only a lack of memory makes it smaller.
 	cores := runtime.GOMAXPROCS(0)
-	batch := max(1, min(r.Settings.pde().batch, r.Count, int(maxTrajectoryBytes/r.trajectoryBytes())/cores))
+	batch := max(1, min(p.pde.Batch, p.Count, int(maxTrajectoryBytes/p.trajectoryBytes())/cores))
 	var (
 		taken    atomic.Int64
 		progress sync.Mutex
 		done     int
 	)
 	group, ctx := errgroup.WithContext(ctx)
-	for range min(cores, (r.Count+batch-1)/batch) {
+	for range min(cores, (p.Count+batch-1)/batch) {
 		group.Go(func() error {
-			w := newWorker(r, batch)
+			values := make([]float32, int64(batch)*p.trajectoryBytes()/4)
 			for {
 				first := int(taken.Add(int64(batch))) - batch
-				if first >= r.Count {
+				if first >= p.Count {
 					return nil
 				}
-				count := min(batch, r.Count-first)
-				if err := w.solve(ctx, first, count, emit); err != nil {
+				count := min(batch, p.Count-first)
+				if err := p.solve(ctx, first, count, values, emit); err != nil {
 					return err
 				}
 				progress.Lock()
 				if done += count; r.Progress != nil {
-					r.Progress(done, r.Count)
+					r.Progress(done, p.Count)
 				}
 				progress.Unlock()
 			}
@@ -147,39 +143,26 @@ func (r Request) Stream(ctx context.Context, emit func(index int, values []float
 	return group.Wait()
 }
 
-// A worker holds one goroutine's solver and the values of one batch.
-type worker struct {
-	Request
-	solver solver
-	values [][]float32 // [job][frame, point, channel]
-}
-
-func newWorker(r Request, batch int) worker {
-	w := worker{Request: r, solver: r.Settings.pde().newSolver(r.Settings)}
-	for range batch {
-		w.values = append(w.values, make([]float32, r.trajectoryBytes()/4))
-	}
-	return w
-}
-
-func (w worker) solve(ctx context.Context, first, count int, emit func(int, []float32) error) error {
-	batch := make([]job, count)
+// solve solves one batch of trajectories in the scratch memory values, and emits them.
+func (p plan) solve(ctx context.Context, first, count int, values []float32, emit func(int, []float32) error) error {
+	trajectories := slices.Collect(slices.Chunk(values, int(p.trajectoryBytes()/4)))
+	batch := make([]Job, count)
 	for i := range batch {
-		batch[i] = job{split: w.Split, frames: slices.Collect(slices.Chunk(w.values[i], w.Settings.frameSize()))}
-		if w.Initial != nil {
-			copy(batch[i].frames[0], w.Initial[first+i])
+		batch[i] = Job{Split: p.Split, Frames: slices.Collect(slices.Chunk(trajectories[i], p.pde.frameSize()))}
+		if p.Initial != nil {
+			copy(batch[i].Frames[0], p.Initial[first+i])
 		} else {
-			batch[i].random = rand.New(rand.NewChaCha8(sha256.Sum256(fmt.Appendf(nil, "%d/%s/%d", w.Seed, w.Split, first+i))))
+			batch[i].Random = rand.New(rand.NewChaCha8(sha256.Sum256(fmt.Appendf(nil, "%d/%s/%d", p.Seed, p.Split, first+i))))
 		}
 	}
-	if err := w.solver.solve(ctx, batch); err != nil {
+	if err := cmp.Or(p.pde.Solve(ctx, batch), ctx.Err()); err != nil {
 		return err
 	}
 	for i, job := range batch {
-		if !finite(job.frames[w.Frames-1]) {
-			return fmt.Errorf("%s blew up in trajectory %d: raise data.viscosity, or weaken the forces or data.initial", w.Settings.Name, first+i)
+		if !finite(job.Frames[p.Frames-1]) {
+			return fmt.Errorf("%s, trajectory %d: %w", p.Settings.Name, first+i, errBlewUp)
 		}
-		if err := emit(first+i, w.values[i]); err != nil {
+		if err := emit(first+i, trajectories[i]); err != nil {
 			return err
 		}
 	}
@@ -187,14 +170,14 @@ func (w worker) solve(ctx context.Context, first, count int, emit func(int, []fl
 }
 
 // set cuts values, [trajectory, frame, point, channel], into trajectories. Frame 0 is at time 0.
-func (r Request) set(values []float32) datasets.Set {
-	times := make([]float64, r.Frames)
+func (p plan) set(values []float32) datasets.Set {
+	times := make([]float64, p.Frames)
 	for k := range times {
-		times[k] = float64(k) * r.Settings.FrameTime
+		times[k] = float64(k) * p.Settings.FrameTime
 	}
-	points := r.Settings.pde().points(r.Settings.Grid)
-	set := datasets.Set{Layout: r.Settings.Layout()}
-	for chunk := range slices.Chunk(values, int(r.trajectoryBytes()/4)) {
+	points := p.pde.points()
+	set := datasets.Set{Layout: p.pde.Layout}
+	for chunk := range slices.Chunk(values, int(p.trajectoryBytes()/4)) {
 		set.Trajectories = append(set.Trajectories, datasets.Trajectory{Times: times, Points: points, Values: chunk})
 	}
 	return set

@@ -20,7 +20,7 @@ func small(t *testing.T, name string) Request {
 
 func TestTrajectoryDependsOnlyOnItsSeed(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
-	for _, name := range Names() {
+	for _, name := range names() {
 		r := small(t, name)
 		runtime.GOMAXPROCS(1)
 		long := generate(t, r).Trajectories
@@ -66,16 +66,16 @@ func TestFinerSamplingGivesTheSameTrajectory(t *testing.T) {
 		last := len(s.Grid) - 1
 		fine.Grid[last] *= 3
 		var got []float32
-		channels := s.Layout().Channels()
+		channels := describe(s).Channels()
 		for three := range slices.Chunk(drawn(t, fine)[2], 3*channels) {
-			got = append(got, three[int(2*s.pde().offset)*channels:][:channels]...)
+			got = append(got, three[int(2*describe(s).Offset)*channels:][:channels]...)
 		}
 		expectClose(t, c.name, got, drawn(t, s)[1], c.tolerance)
 	}
 }
 
 func TestProgressAndCancellation(t *testing.T) {
-	for _, name := range Names() {
+	for _, name := range names() {
 		r := small(t, name)
 		var seen []int
 		r.Progress = func(done, _ int) { seen = append(seen, done) }
@@ -104,8 +104,8 @@ func TestBadRequestsNameTheirKey(t *testing.T) {
 		{"diffusion", "data.frames", func(r *Request) { r.Frames = -1 }},
 		{"diffusion", "data.frames", func(r *Request) { r.Settings.Grid, r.Frames = []int{2048, 2048}, 9999 }},
 		{"diffusion", "data.frame_time", func(r *Request) { r.Settings.FrameTime = math.NaN() }},
-		{"diffusion", "data.viscosity does not apply", func(r *Request) { r.Settings.Viscosity = 1 }},
-		{"smoke", "data.viscosity", func(r *Request) { r.Settings.Viscosity = -1 }},
+		{"diffusion", "constants are not those", func(r *Request) { r.Settings.Constants = &smokeConstants{} }},
+		{"smoke", "data.viscosity", func(r *Request) { constants[smokeConstants](r.Settings).Viscosity = -1 }},
 		{"diffusion", "data.train", func(r *Request) { r.Count = -1 }},
 		{"diffusion", "split", func(r *Request) { r.Split = "" }},
 		{"diffusion", "data.initial", func(r *Request) { r.Initial = [][]float32{{1}} }},

@@ -1,14 +1,18 @@
 package solvers
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
-	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/go-playground/validator/v10"
 )
 
-// Settings define a dataset. Start from [Defaults]. A constant that the PDE lacks stays zero.
+// Settings define a dataset. Start from [Defaults].
 type Settings struct {
 	Name      string  `json:"name" doc:"the PDE to solve"`
 	Grid      []int   `json:"grid" doc:"points along each axis"`
@@ -16,13 +20,9 @@ type Settings struct {
 	FrameTime float64 `json:"frame_time" doc:"time between frames"`
 	WarmUp    float64 `json:"warm_up" doc:"time from the random start to frame 0"`
 
-	Diffusivity  float64 `json:"diffusivity,omitempty" doc:"diffusion: the coefficient D"`
-	Viscosity    float64 `json:"viscosity,omitempty" doc:"navier-stokes, smoke, shallow-water: kinematic viscosity"`
-	Forcing      float64 `json:"forcing,omitempty" doc:"navier-stokes: amplitude of the steady forcing"`
-	Buoyancy     float64 `json:"buoyancy,omitempty" doc:"smoke: acceleration along y for a unit of smoke"`
-	Gravity      float64 `json:"gravity,omitempty" doc:"shallow-water: gravity, the squared wave speed at the mean depth of 1"`
-	Coriolis     float64 `json:"coriolis,omitempty" doc:"shallow-water: the Coriolis parameter"`
-	Permittivity float64 `json:"permittivity,omitempty" doc:"maxwell: relative permittivity"`
+	// Constants points to a struct of the type that the PDE was registered with. Copies of the
+	// settings share it. To set a constant by its key, unmarshal JSON into it.
+	Constants any `json:"-"`
 }
 
 const (
@@ -30,70 +30,80 @@ const (
 	maxFrames = 100_000
 )
 
-// Names lists the PDEs.
-func Names() []string {
-	names := make([]string, len(pdes))
-	for i, p := range pdes {
-		names[i] = p.defaults.Name
+type registration struct {
+	defaults func() Settings
+	describe func(Settings) PDE
+}
+
+var (
+	registry = map[string]registration{}
+	bounds   = validator.New()
+)
+
+// Register adds a PDE with its standard settings and constants. C is a struct whose fields become
+// keys of a config's data section, by their json, validate and doc tags. Describe is given valid
+// constants, and should be cheap. Call Register from an init function; it panics if the name is taken.
+func Register[C any](standard Settings, constants C, describe func(Settings, C) PDE) {
+	if _, taken := registry[standard.Name]; taken {
+		panic("solvers: a PDE is already registered as " + standard.Name)
 	}
-	return names
+	registry[standard.Name] = registration{
+		defaults: func() Settings {
+			s := standard
+			s.Grid, s.Constants = slices.Clone(s.Grid), new(constants)
+			return s
+		},
+		describe: func(s Settings) PDE { return describe(s, *s.Constants.(*C)) }, //nolint:errcheck // validate checks the type
+	}
 }
 
 // Defaults returns the standard settings of the named PDE.
 func Defaults(name string) (Settings, error) {
-	p, err := find(name)
-	p.defaults.Grid = slices.Clone(p.defaults.Grid)
-	return p.defaults, err
-}
-
-func find(name string) (pde, error) {
-	i := slices.Index(Names(), name)
-	if i < 0 {
-		return pde{}, fmt.Errorf("data.name is %q: choose one of %s", name, strings.Join(Names(), ", "))
+	r, ok := registry[name]
+	if !ok {
+		return Settings{}, fmt.Errorf("data.name is %q: choose one of %s", name, strings.Join(slices.Sorted(maps.Keys(registry)), ", "))
 	}
-	return pdes[i], nil
+	return r.defaults(), nil
 }
 
-// Validate reports the first setting that is out of range, by its key in a config.
-func (s Settings) Validate() error {
-	p, err := find(s.Name)
+// PDE describes the dataset, or reports the first setting that is out of range by its key in a config.
+func (s Settings) PDE() (PDE, error) {
+	standard, err := Defaults(s.Name)
 	if err != nil {
-		return err
+		return PDE{}, err
 	}
-	if len(s.Grid) != len(p.defaults.Grid) || slices.Min(s.Grid) < minGrid || slices.Max(s.Grid) > p.maxGrid {
-		return fmt.Errorf("data.grid is %v: give %s %d sizes from %d to %d", s.Grid, s.Name, len(p.defaults.Grid), minGrid, p.maxGrid)
+	if err := s.validate(standard); err != nil {
+		return PDE{}, err
 	}
-	if s.Frames < 1 || s.Frames > maxFrames {
-		return fmt.Errorf("data.frames is %d: choose from 1 to %d", s.Frames, maxFrames)
+	p := registry[s.Name].describe(s)
+	p.Grid, p.MaxGrid = slices.Clone(s.Grid), cmp.Or(p.MaxGrid, 1024)
+	if slices.Max(s.Grid) > p.MaxGrid {
+		return PDE{}, fmt.Errorf("data.grid is %v: give %s sizes of at most %d", s.Grid, s.Name, p.MaxGrid)
 	}
-	for _, limit := range []struct {
-		key                        string
-		value, standard, low, high float64
-	}{
-		{"frame_time", s.FrameTime, p.defaults.FrameTime, 1e-6, 1e4},
-		{"warm_up", s.WarmUp, p.defaults.WarmUp, 0, 1e4},
-		{"diffusivity", s.Diffusivity, p.defaults.Diffusivity, 1e-6, 100},
-		{"viscosity", s.Viscosity, p.defaults.Viscosity, 0, 1},
-		{"forcing", s.Forcing, p.defaults.Forcing, -10, 10},
-		{"buoyancy", s.Buoyancy, p.defaults.Buoyancy, -10, 10},
-		{"gravity", s.Gravity, p.defaults.Gravity, 0.1, 100},
-		{"coriolis", s.Coriolis, p.defaults.Coriolis, -100, 100},
-		{"permittivity", s.Permittivity, p.defaults.Permittivity, 1, 100},
-	} {
-		switch inRange := limit.value >= limit.low && limit.value <= limit.high; {
-		case limit.standard == 0 && limit.value != 0:
-			return fmt.Errorf("data.%s does not apply to %s: remove it", limit.key, s.Name)
-		case limit.standard != 0 && !inRange:
-			return fmt.Errorf("data.%s is %g: choose from %g to %g", limit.key, limit.value, limit.low, limit.high)
-		}
+	if !reflect.DeepEqual(s, standard) {
+		p.Published = nil
 	}
-	return nil
+	return p, nil
 }
 
-// Layout describes the trajectories. The settings must be valid.
-func (s Settings) Layout() datasets.Layout { return s.pde().layout(slices.Clone(s.Grid)) }
-
-func (s Settings) pde() pde { return pdes[slices.Index(Names(), s.Name)] }
-
-// frameSize returns the number of values in a frame.
-func (s Settings) frameSize() int { return datasets.Size(s.Grid) * s.Layout().Channels() }
+func (s Settings) validate(standard Settings) error {
+	switch {
+	case len(s.Grid) != len(standard.Grid) || slices.Min(s.Grid) < minGrid:
+		return fmt.Errorf("data.grid is %v: give %s %d sizes of at least %d", s.Grid, s.Name, len(standard.Grid), minGrid)
+	case s.Frames < 1 || s.Frames > maxFrames:
+		return fmt.Errorf("data.frames is %d: choose from 1 to %d", s.Frames, maxFrames)
+	case !(s.FrameTime >= 1e-6 && s.FrameTime <= 1e4):
+		return fmt.Errorf("data.frame_time is %g: choose from 1e-6 to 1e4", s.FrameTime)
+	case !(s.WarmUp >= 0 && s.WarmUp <= 1e4):
+		return fmt.Errorf("data.warm_up is %g: choose from 0 to 1e4", s.WarmUp)
+	case reflect.TypeOf(s.Constants) != reflect.TypeOf(standard.Constants):
+		return fmt.Errorf("the constants are not those of %s: start from its Defaults", s.Name)
+	}
+	err := bounds.Struct(s.Constants)
+	if faults, ok := errors.AsType[validator.ValidationErrors](err); ok {
+		field, _ := reflect.TypeOf(s.Constants).Elem().FieldByName(faults[0].StructField())
+		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		return fmt.Errorf("data.%s is %v: keep it within %s", key, faults[0].Value(), field.Tag.Get("validate"))
+	}
+	return err
+}

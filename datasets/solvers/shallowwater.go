@@ -1,6 +1,7 @@
 package solvers
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
 
@@ -8,17 +9,23 @@ import (
 	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
-var shallowWater2D = pde{
-	defaults: Settings{
-		Name: "shallow-water", Grid: []int{64, 64}, Frames: 11, FrameTime: 0.25, WarmUp: 0.5,
-		Viscosity: 5e-4, Gravity: 4, Coriolis: 16,
-	},
-	axis:      datasets.Axis{Max: 1, Periodic: true},
-	fields:    []datasets.Field{{Name: "height"}, {Name: "velocity", Vector: true}},
-	offset:    0.5,
-	maxGrid:   1024,
-	batch:     1,
-	newSolver: func(s Settings) solver { return oneByOne{s, newShallowWater(s)} },
+type shallowWaterConstants struct {
+	Viscosity float64 `json:"viscosity,omitempty" validate:"min=0,max=1" doc:"kinematic viscosity"`
+	Gravity   float64 `json:"gravity,omitempty" validate:"min=0.1,max=100" doc:"gravity, the squared wave speed at the mean depth of 1"`
+	Coriolis  float64 `json:"coriolis,omitempty" validate:"min=-100,max=100" doc:"the Coriolis parameter"`
+}
+
+func init() {
+	standard := Settings{Name: "shallow-water", Grid: []int{64, 64}, Frames: 11, FrameTime: 0.25, WarmUp: 0.5}
+	Register(standard, shallowWaterConstants{Viscosity: 5e-4, Gravity: 4, Coriolis: 16}, func(s Settings, c shallowWaterConstants) PDE {
+		return PDE{
+			Layout: cube(2, datasets.Axis{Max: 1, Periodic: true}, datasets.Field{Name: "height"}, datasets.Field{Name: "velocity", Vector: true}),
+			Offset: 0.5,
+			Solve: func(ctx context.Context, batch []Job) error {
+				return simulate(ctx, newShallowWater(s.Grid, c), s, batch[0])
+			},
+		}
+	})
 }
 
 const vortices = 8
@@ -31,15 +38,15 @@ const vortices = 8
 type shallowWater struct {
 	lattice
 	rungeKutta
-	viscosity, gravity, coriolis float64
-	height                       field
-	velocity                     []field
-	work                         field
+	shallowWaterConstants
+	height   field
+	velocity []field
+	work     field
 }
 
-func newShallowWater(s Settings) *shallowWater {
-	l := newLattice(s.Grid, 1)
-	m := &shallowWater{lattice: l, viscosity: s.Viscosity, gravity: s.Gravity, coriolis: s.Coriolis, work: l.newField()}
+func newShallowWater(grid []int, c shallowWaterConstants) *shallowWater {
+	l := newLattice(grid, 1)
+	m := &shallowWater{lattice: l, shallowWaterConstants: c, work: l.newField()}
 	m.rungeKutta = newRungeKutta(m, l, 3)
 	m.height, m.velocity = m.state[0], m.state[1:]
 	return m
@@ -74,7 +81,7 @@ func (m *shallowWater) draw(random *rand.Rand) {
 	for _, f := range m.state {
 		clear(f.values)
 	}
-	kernels.Scale(m.height.values, stream.values, float32(m.coriolis/m.gravity))
+	kernels.Scale(m.height.values, stream.values, float32(m.Coriolis/m.Gravity))
 	m.addDerivative(m.velocity[0], -1, stream, 1)
 	m.addDerivative(m.velocity[1], 1, stream, 0)
 	m.constrain()
@@ -100,17 +107,17 @@ func (m *shallowWater) addRates(rates []field) {
 	m.addDerivative(m.work, 1, v, 0)
 	m.addDerivative(m.work, -1, u, 1)
 	kernels.MulAdd(rates[1].values, work, v.values)
-	kernels.ScaleAdd(rates[1].values, v.values, float32(m.coriolis))
+	kernels.ScaleAdd(rates[1].values, v.values, float32(m.Coriolis))
 	kernels.Mul(work, work, u.values)
-	kernels.ScaleAdd(work, u.values, float32(m.coriolis))
+	kernels.ScaleAdd(work, u.values, float32(m.Coriolis))
 	kernels.Sub(rates[2].values, rates[2].values, work)
 
-	kernels.Scale(work, m.height.values, float32(2*m.gravity)) // twice the Bernoulli function
+	kernels.Scale(work, m.height.values, float32(2*m.Gravity)) // twice the Bernoulli function
 	kernels.MulAdd(work, u.values, u.values)
 	kernels.MulAdd(work, v.values, v.values)
 	for axis, component := range m.velocity {
 		m.addDerivative(rates[1+axis], -0.5, m.work, axis)
-		m.addLaplacian(rates[1+axis], m.viscosity, component)
+		m.addLaplacian(rates[1+axis], m.Viscosity, component)
 	}
 
 	for axis, component := range m.velocity {
@@ -134,8 +141,8 @@ func (m *shallowWater) constrain() {
 
 // stepRate gives the shortest gravity wave at most 1.4 radians a step; the method is stable to √3.
 func (m *shallowWater) stepRate() float64 {
-	wave := math.Sqrt(m.gravity*(1+largest(m.height, m.work))) * math.Hypot(1/m.spacing[0], 1/m.spacing[1])
-	rate := math.Hypot(wave, m.coriolis) + m.viscosity*m.stiffness()/2
+	wave := math.Sqrt(m.Gravity*(1+largest(m.height, m.work))) * math.Hypot(1/m.spacing[0], 1/m.spacing[1])
+	rate := math.Hypot(wave, m.Coriolis) + m.Viscosity*m.stiffness()/2
 	for axis, u := range m.velocity {
 		rate += largest(u, m.work) / m.spacing[axis]
 	}

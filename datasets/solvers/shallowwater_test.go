@@ -7,13 +7,14 @@ import (
 
 func TestShallowWaterPoincareWave(t *testing.T) {
 	s := defaults(t, "shallow-water")
-	s.Grid, s.Frames, s.Viscosity = []int{45, 64}, 2, 0
+	c := constants[shallowWaterConstants](s)
+	s.Grid, s.Frames, c.Viscosity = []int{45, 64}, 2, 0
 	const kx, ky, amplitude = 2 * math.Pi, 4 * math.Pi, 1e-5
-	frequency := math.Sqrt(s.Coriolis*s.Coriolis + s.Gravity*(kx*kx+ky*ky))
+	frequency := math.Sqrt(c.Coriolis*c.Coriolis + c.Gravity*(kx*kx+ky*ky))
 	exact := func(time float64) []float32 {
 		return sample(s, func(p []float64) []float64 {
 			sin, cos := math.Sincos(kx*p[0] + ky*p[1] - frequency*time)
-			along, across := amplitude*frequency*cos/(kx*kx+ky*ky), amplitude*s.Coriolis*sin/(kx*kx+ky*ky)
+			along, across := amplitude*frequency*cos/(kx*kx+ky*ky), amplitude*c.Coriolis*sin/(kx*kx+ky*ky)
 			return []float64{amplitude * cos, along*kx - across*ky, along*ky + across*kx}
 		})
 	}
@@ -24,14 +25,15 @@ func TestShallowWaterPoincareWave(t *testing.T) {
 // which itself turns in an inertial circle.
 func TestShallowWaterBalancedVortex(t *testing.T) {
 	s := defaults(t, "shallow-water")
-	s.Grid, s.Frames, s.Viscosity = []int{64, 75}, 2, 0
+	c := constants[shallowWaterConstants](s)
+	s.Grid, s.Frames, c.Viscosity = []int{64, 75}, 2, 0
 	const width, peak, drift = 0.02, 8.0, 0.5
 	exact := func(time float64) []float32 {
-		sin, cos := math.Sincos(s.Coriolis * time)
+		sin, cos := math.Sincos(c.Coriolis * time)
 		return sample(s, func(p []float64) []float64 {
-			x, y := p[0]-0.5-drift*sin/s.Coriolis, p[1]-0.5-drift*(cos-1)/s.Coriolis
+			x, y := p[0]-0.5-drift*sin/c.Coriolis, p[1]-0.5-drift*(cos-1)/c.Coriolis
 			spin := peak * math.Exp(-(x*x+y*y)/width)
-			return []float64{-width * spin * (s.Coriolis/2 + spin/4) / s.Gravity, drift*cos - y*spin, x*spin - drift*sin}
+			return []float64{-width * spin * (c.Coriolis/2 + spin/4) / c.Gravity, drift*cos - y*spin, x*spin - drift*sin}
 		})
 	}
 	expectClose(t, "vortex", evolve(t, s, exact(0))[1], exact(s.FrameTime), 1e-3)
@@ -39,12 +41,13 @@ func TestShallowWaterBalancedVortex(t *testing.T) {
 
 func TestShallowWaterConservesMassAndEnergy(t *testing.T) {
 	s := defaults(t, "shallow-water")
-	s.Grid, s.Frames, s.Viscosity = []int{51, 64}, 4, 0
+	c := constants[shallowWaterConstants](s)
+	s.Grid, s.Frames, c.Viscosity = []int{51, 64}, 4, 0
 	frames := drawn(t, s)
 	expectConserved(t, "mass", frames, 1e-6, func(frame []float32) float64 {
 		return total(frame, 3, func(v []float32) float32 { return 1 + v[0] })
 	})
 	expectConserved(t, "energy", frames, 1e-3, func(frame []float32) float64 {
-		return total(frame, 3, func(v []float32) float32 { return float32(s.Gravity)*v[0]*v[0] + (1+v[0])*(v[1]*v[1]+v[2]*v[2]) })
+		return total(frame, 3, func(v []float32) float32 { return float32(c.Gravity)*v[0]*v[0] + (1+v[0])*(v[1]*v[1]+v[2]*v[2]) })
 	})
 }

@@ -17,29 +17,22 @@ type simulation interface {
 	save(frame []float32)
 }
 
-// oneByOne is the solver that runs a simulation for each job in turn.
-type oneByOne struct {
-	Settings
-	simulation
-}
-
-func (o oneByOne) solve(ctx context.Context, batch []job) error {
-	for _, job := range batch {
-		if job.random == nil {
-			o.load(job.frames[0])
-		} else {
-			o.draw(job.random)
-			if err := o.advance(ctx, o.WarmUp); err != nil {
-				return err
-			}
-			o.save(job.frames[0])
+// simulate solves a job with a simulation.
+func simulate(ctx context.Context, m simulation, s Settings, job Job) error {
+	if job.Random == nil {
+		m.load(job.Frames[0])
+	} else {
+		m.draw(job.Random)
+		if err := m.advance(ctx, s.WarmUp); err != nil {
+			return err
 		}
-		for _, frame := range job.frames[1:] {
-			if err := o.advance(ctx, o.FrameTime); err != nil {
-				return err
-			}
-			o.save(frame)
+		m.save(job.Frames[0])
+	}
+	for _, frame := range job.Frames[1:] {
+		if err := m.advance(ctx, s.FrameTime); err != nil {
+			return err
 		}
+		m.save(frame)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package solvers
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
 
@@ -13,14 +14,20 @@ const (
 	smokeCutoff = 8 // of the random start, in waves across the box
 )
 
-var smoke2D = pde{
-	defaults:  Settings{Name: "smoke", Grid: []int{64, 64}, Frames: 14, FrameTime: 1.5, WarmUp: 12, Viscosity: 0.01, Buoyancy: 0.5},
-	axis:      datasets.Axis{Max: boxLength},
-	fields:    []datasets.Field{{Name: "smoke"}, {Name: "velocity", Vector: true}},
-	offset:    0.5,
-	maxGrid:   1024,
-	batch:     1,
-	newSolver: func(s Settings) solver { return oneByOne{s, newSmoke(s)} },
+type smokeConstants struct {
+	Viscosity float64 `json:"viscosity,omitempty" validate:"min=0,max=1" doc:"kinematic viscosity"`
+	Buoyancy  float64 `json:"buoyancy,omitempty" validate:"min=-10,max=10" doc:"acceleration along y for a unit of smoke"`
+}
+
+func init() {
+	standard := Settings{Name: "smoke", Grid: []int{64, 64}, Frames: 14, FrameTime: 1.5, WarmUp: 12}
+	Register(standard, smokeConstants{Viscosity: 0.01, Buoyancy: 0.5}, func(s Settings, c smokeConstants) PDE {
+		return PDE{
+			Layout: cube(2, datasets.Axis{Max: boxLength}, datasets.Field{Name: "smoke"}, datasets.Field{Name: "velocity", Vector: true}),
+			Offset: 0.5,
+			Solve:  func(ctx context.Context, batch []Job) error { return simulate(ctx, newSmoke(s.Grid, c), s, batch[0]) },
+		}
+	})
 }
 
 // smoke is incompressible flow, driven by the buoyancy of the smoke that it carries, in a box with
@@ -28,17 +35,17 @@ var smoke2D = pde{
 type smoke struct {
 	lattice
 	rungeKutta
-	viscosity, buoyancy   float64
+	smokeConstants
 	density               field
 	velocity              []field
 	speed, flux, pressure field
 	poisson               poisson
 }
 
-func newSmoke(s Settings) *smoke {
-	l := newLattice(s.Grid, boxLength)
+func newSmoke(grid []int, c smokeConstants) *smoke {
+	l := newLattice(grid, boxLength)
 	m := &smoke{
-		lattice: l, viscosity: s.Viscosity, buoyancy: s.Buoyancy,
+		lattice: l, smokeConstants: c,
 		speed: l.newField(), flux: l.newField(), pressure: l.newField(), poisson: newPoisson(l),
 	}
 	m.rungeKutta = newRungeKutta(m, l, 3)
@@ -101,10 +108,10 @@ func (m *smoke) addRates(rates []field) {
 			kernels.Add(m.speed.values, u.values, u.shifted(-m.strides[component]))
 			m.advect(rates[1+component], carried, axis, m.speed.values, 0.5)
 		}
-		m.addLaplacian(rates[1+axis], m.viscosity, u)
+		m.addLaplacian(rates[1+axis], m.Viscosity, u)
 	}
-	kernels.ScaleAdd(rates[2].values, m.density.values, float32(m.buoyancy/2))
-	kernels.ScaleAdd(rates[2].values, m.density.shifted(-1), float32(m.buoyancy/2))
+	kernels.ScaleAdd(rates[2].values, m.density.values, float32(m.Buoyancy/2))
+	kernels.ScaleAdd(rates[2].values, m.density.shifted(-1), float32(m.Buoyancy/2))
 }
 
 // advect adds to rate the net inflow of f along an axis, at factor·speed through the low faces.
@@ -143,7 +150,7 @@ func (m *smoke) applyWalls() {
 }
 
 func (m *smoke) stepRate() float64 {
-	rate := m.viscosity*m.stiffness()/2 + math.Sqrt(math.Abs(m.buoyancy)*largest(m.density, m.speed)/m.spacing[1])
+	rate := m.Viscosity*m.stiffness()/2 + math.Sqrt(math.Abs(m.Buoyancy)*largest(m.density, m.speed)/m.spacing[1])
 	for axis, u := range m.velocity {
 		rate += largest(u, m.speed) / m.spacing[axis]
 	}

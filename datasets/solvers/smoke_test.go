@@ -10,10 +10,11 @@ import (
 // Taylor's vortex, a Gaussian stream function that spreads like heat, solves the full equations.
 func TestSmokeTaylorVortex(t *testing.T) {
 	s := defaults(t, "smoke")
-	s.Grid, s.Frames, s.FrameTime, s.Viscosity, s.Buoyancy = []int{63, 80}, 2, 8, 0.25, 0
+	c := constants[smokeConstants](s)
+	s.Grid, s.Frames, s.FrameTime, c.Viscosity, c.Buoyancy = []int{63, 80}, 2, 8, 0.25, 0
 	exact := func(time float64) []float32 {
 		return sample(s, func(p []float64) []float64 {
-			x, y, width := p[0]-15, p[1]-17, 12+4*s.Viscosity*time
+			x, y, width := p[0]-15, p[1]-17, 12+4*c.Viscosity*time
 			spin := 100 / (width * width) * math.Exp(-(x*x+y*y)/width)
 			return []float64{0, -y * spin, x * spin}
 		})
@@ -24,12 +25,13 @@ func TestSmokeTaylorVortex(t *testing.T) {
 // From rest, smoke of one cosine mode accelerates the fluid by the divergence-free part of its buoyancy.
 func TestSmokeRises(t *testing.T) {
 	s := defaults(t, "smoke")
-	s.Frames, s.FrameTime, s.Viscosity = 2, 0.05, 0
+	c := constants[smokeConstants](s)
+	s.Frames, s.FrameTime, c.Viscosity = 2, 0.05, 0
 	exact := func(time float64) []float32 {
 		return sample(s, func(p []float64) []float64 {
 			sinX, cosX := math.Sincos(math.Pi * p[0] / boxLength)
 			sinY, cosY := math.Sincos(math.Pi * p[1] / boxLength)
-			speed := s.Buoyancy * time / 2
+			speed := c.Buoyancy * time / 2
 			return []float64{cosX * sinY, -speed * sinX * cosY, speed * cosX * sinY}
 		})
 	}
@@ -60,7 +62,7 @@ func TestSmokeConservesMassAndBounds(t *testing.T) {
 func TestSmokeIsIncompressible(t *testing.T) {
 	s := defaults(t, "smoke")
 	s.Grid = []int{37, 50}
-	m := newSmoke(s)
+	m := newSmoke(s.Grid, *constants[smokeConstants](s))
 	m.load(drawn(t, s)[0])
 	if err := m.advance(t.Context(), 1); err != nil {
 		t.Fatal(err)

@@ -111,7 +111,7 @@ func (s *sampler) row(field spectrum, kx int) (modes, half kernels.Matrix) {
 }
 
 // synthesise writes frame k of each job from its lane.
-func (s *sampler) synthesise(batch []job, k int, field spectrum) {
+func (s *sampler) synthesise(batch []Job, k int, field spectrum) {
 	for kx := range s.band[0] + 1 {
 		modes, half := s.row(field, kx)
 		kernels.Gemm(half, s.alongY, modes)
@@ -120,7 +120,7 @@ func (s *sampler) synthesise(batch []job, k int, field spectrum) {
 	for x := range s.values.Rows {
 		row, ny := s.values.Row(x), s.alongY.Rows/2
 		for lane, job := range batch {
-			out := job.frames[k][x*ny:][:ny]
+			out := job.Frames[k][x*ny:][:ny]
 			for y := range out {
 				out[y] = row[y*kernels.Lanes+lane]
 			}
@@ -129,11 +129,11 @@ func (s *sampler) synthesise(batch []job, k int, field spectrum) {
 }
 
 // analyse sets a spectrum from the first frames of a batch, dropping what lies outside the band.
-func (s *sampler) analyse(field spectrum, batch []job) {
+func (s *sampler) analyse(field spectrum, batch []Job) {
 	clear(s.values.Data)
 	for lane, job := range batch {
-		for i, v := range job.frames[0] {
-			s.values.Data[i*kernels.Lanes+lane] = v / float32(len(job.frames[0]))
+		for i, v := range job.Frames[0] {
+			s.values.Data[i*kernels.Lanes+lane] = v / float32(len(job.Frames[0]))
 		}
 	}
 	kernels.Gemm(s.half, s.alongX.T(), s.values)
