@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
 // BenchmarkGenerate times each PDE on its standard grid and on others. A unit of work is a point of
@@ -19,7 +19,7 @@ func BenchmarkGenerate(b *testing.B) {
 		for _, s.Grid = range append([][]int{s.Grid}, others[len(s.Grid)]...) {
 			b.Run(fmt.Sprint(name, s.Grid), func(b *testing.B) {
 				r := Request{Settings: s, Split: Train, Count: 2 * max(1, describe(s).Batch)}
-				work := datasets.Size(s.Grid) * s.Frames
+				work := kernels.Size(s.Grid) * s.Frames
 				if strings.HasPrefix(name, "diffusion") {
 					r.Count = 32
 				} else {

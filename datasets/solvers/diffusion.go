@@ -39,7 +39,7 @@ func registerDiffusion(name string, grid []int, maxGrid int, published []Figure)
 		shared := sync.OnceValue(func() *diffusion { return newDiffusion(s, c) })
 		return PDE{
 			Layout: cube(len(grid), datasets.Axis{Min: -1, Max: 1}, datasets.Field{Name: "concentration"}),
-			Offset: 0.5, MaxGrid: maxGrid,
+			Offset: 0.5, MaxGrid: maxGrid, Symmetries: mirrorsAndSwaps(len(grid)),
 			Solve:    func(ctx context.Context, batch []Job) error { return shared().solve(ctx, batch[0]) },
 			Protocol: "horizon", Published: published,
 		}

@@ -4,7 +4,6 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
@@ -62,12 +61,13 @@ func (l lattice) index(cell ...int) (place int) {
 // rows lists the rows of a centred block of cells: each one's place in the block and in a field.
 func (l lattice) rows(block []int) iter.Seq2[int, int] {
 	return func(yield func(point, place int) bool) {
-		for point := 0; point < datasets.Size(block); point += block[len(block)-1] {
-			place := 0
-			for axis, rest := len(block)-1, point; axis >= 0; axis, rest = axis-1, rest/block[axis] {
-				place += (rest%block[axis] + (l.grid[axis]-block[axis])/2 + ghosts) * l.strides[axis]
+		last := len(block) - 1
+		for row, cell := range kernels.Indices(block[:last]) {
+			place := l.index(cell...) + ghosts
+			for axis, n := range block {
+				place += (l.grid[axis] - n) / 2 * l.strides[axis]
 			}
-			if !yield(point, place) {
+			if !yield(row*block[last], place) {
 				return
 			}
 		}
@@ -76,7 +76,7 @@ func (l lattice) rows(block []int) iter.Seq2[int, int] {
 
 // export copies a centred block of f to one channel of a frame.
 func (l lattice) export(frame []float32, channel int, block []int, f field) {
-	channels := len(frame) / datasets.Size(block)
+	channels := len(frame) / kernels.Size(block)
 	for point, place := range l.rows(block) {
 		for i, v := range f.values[place:][:block[len(block)-1]] {
 			frame[(point+i)*channels+channel] = v
@@ -86,7 +86,7 @@ func (l lattice) export(frame []float32, channel int, block []int, f field) {
 
 // fill copies one channel of a frame of the whole grid to f.
 func (l lattice) fill(f field, frame []float32, channel int) {
-	channels := len(frame) / datasets.Size(l.grid)
+	channels := len(frame) / kernels.Size(l.grid)
 	for point, place := range l.rows(l.grid) {
 		for i := range l.grid[len(l.grid)-1] {
 			f.values[place+i] = frame[(point+i)*channels+channel]

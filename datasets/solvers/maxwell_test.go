@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/spatial/r3"
 
-	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
 func TestMaxwellPlaneWave(t *testing.T) {
@@ -39,7 +39,7 @@ func driven(t *testing.T) *maxwell {
 func TestMaxwellHasNoChargeInTheSavedCube(t *testing.T) {
 	m := driven(t)
 	for at, vector := range map[side][]field{toLowFace: m.e, toCentre: m.h} {
-		divergence, frame := m.newField(), make([]float32, datasets.Size(m.saved))
+		divergence, frame := m.newField(), make([]float32, kernels.Size(m.saved))
 		for axis, component := range vector {
 			m.addDifference(divergence, 1, component, axis, at)
 		}
@@ -57,7 +57,7 @@ func TestMaxwellConservesEnergyWithoutCurrents(t *testing.T) {
 	m.antennas = nil
 	frames := make([][]float32, 4)
 	for k := range frames {
-		frames[k] = make([]float32, 6*datasets.Size(m.grid))
+		frames[k] = make([]float32, 6*kernels.Size(m.grid))
 		for axis := range 3 {
 			m.export(frames[k], axis, m.grid, m.e[axis])
 			m.export(frames[k], 3+axis, m.grid, m.h[axis])

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
 // A PDE describes the dataset that some settings define, and solves it.
@@ -17,6 +18,9 @@ type PDE struct {
 	// Solve fills in at most Batch jobs, or one if Batch is 0. Several calls may run at once.
 	Solve func(ctx context.Context, batch []Job) error
 	Batch int
+
+	// Symmetries generate the motions that take solutions to solutions. The starts need not share them.
+	Symmetries []datasets.Symmetry
 
 	Protocol  string   // the name of the protocol by which Published was scored
 	Published []Figure // dropped unless the settings are the standard ones
@@ -61,19 +65,18 @@ func cube(dims int, axis datasets.Axis, fields ...datasets.Field) datasets.Layou
 
 // points returns the grid's coordinates as [point, axis], the last axis running fastest.
 func (p PDE) points() []float32 {
-	grid, dims := p.Grid, p.Dims()
-	points := make([]float32, datasets.Size(grid)*dims)
-	for i := range datasets.Size(grid) {
-		for axis, rest := dims-1, i; axis >= 0; axis, rest = axis-1, rest/grid[axis] {
-			share := (float64(rest%grid[axis]) + p.Offset) / float64(grid[axis])
-			points[i*dims+axis] = float32(p.Axes[axis].Min + share*(p.Axes[axis].Max-p.Axes[axis].Min))
+	points := make([]float32, 0, kernels.Size(p.Grid)*p.Dims())
+	for _, cell := range kernels.Indices(p.Grid) {
+		for i, axis := range p.Axes {
+			share := (float64(cell[i]) + p.Offset) / float64(p.Grid[i])
+			points = append(points, float32(axis.Min+share*(axis.Max-axis.Min)))
 		}
 	}
 	return points
 }
 
 // frameSize returns the number of values in a frame.
-func (p PDE) frameSize() int { return datasets.Size(p.Grid) * p.Channels() }
+func (p PDE) frameSize() int { return kernels.Size(p.Grid) * p.Channels() }
 
 func uniform(random *rand.Rand, low, high float64) float64 {
 	return low + (high-low)*random.Float64()

@@ -80,6 +80,11 @@ func (s Settings) PDE() (PDE, error) {
 	if slices.Max(s.Grid) > p.MaxGrid {
 		return PDE{}, fmt.Errorf("data.grid is %v: give %s sizes of at most %d", s.Grid, s.Name, p.MaxGrid)
 	}
+	for _, symmetry := range p.Symmetries {
+		if err := symmetry.Check(p.Layout); err != nil {
+			return PDE{}, fmt.Errorf("%s: %w", s.Name, err)
+		}
+	}
 	if !reflect.DeepEqual(s, standard) {
 		p.Published = nil
 	}

@@ -20,7 +20,7 @@ func init() {
 	Register(standard, shallowWaterConstants{Viscosity: 5e-4, Gravity: 4, Coriolis: 16}, func(s Settings, c shallowWaterConstants) PDE {
 		return PDE{
 			Layout: cube(2, datasets.Axis{Max: 1, Periodic: true}, datasets.Field{Name: "height"}, datasets.Field{Name: "velocity", Vector: true}),
-			Offset: 0.5,
+			Offset: 0.5, Symmetries: append(shifts(2), quarterTurn), // a mirror would reverse the rotation
 			Solve: func(ctx context.Context, batch []Job) error {
 				return simulate(ctx, newShallowWater(s.Grid, c), s, batch[0])
 			},

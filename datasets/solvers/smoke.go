@@ -24,8 +24,8 @@ func init() {
 	Register(standard, smokeConstants{Viscosity: 0.01, Buoyancy: 0.5}, func(s Settings, c smokeConstants) PDE {
 		return PDE{
 			Layout: cube(2, datasets.Axis{Max: boxLength}, datasets.Field{Name: "smoke"}, datasets.Field{Name: "velocity", Vector: true}),
-			Offset: 0.5,
-			Solve:  func(ctx context.Context, batch []Job) error { return simulate(ctx, newSmoke(s.Grid, c), s, batch[0]) },
+			Offset: 0.5, Symmetries: []datasets.Symmetry{{Flip: []bool{true, false}}},
+			Solve: func(ctx context.Context, batch []Job) error { return simulate(ctx, newSmoke(s.Grid, c), s, batch[0]) },
 		}
 	})
 }

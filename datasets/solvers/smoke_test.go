@@ -4,7 +4,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
 // Taylor's vortex, a Gaussian stream function that spreads like heat, solves the full equations.
@@ -68,7 +68,7 @@ func TestSmokeIsIncompressible(t *testing.T) {
 		t.Fatal(err)
 	}
 	u, v := m.velocity[0].values, m.velocity[1].values
-	for i := range datasets.Size(s.Grid) {
+	for i := range kernels.Size(s.Grid) {
 		x, y := i/s.Grid[1], i%s.Grid[1]
 		divergence := float64(u[m.index(x+1, y)]-u[m.index(x, y)])/m.spacing[0] + float64(v[m.index(x, y+1)]-v[m.index(x, y)])/m.spacing[1]
 		if !(math.Abs(divergence) < 1e-5) {
