@@ -266,19 +266,19 @@ func TestGenerate(t *testing.T) {
 	for _, trajectory := range want.Trajectories {
 		starts.Trajectories = append(starts.Trajectories, trajectory.Window(0, 1))
 	}
-	if err := formats.SaveNPY(initial, starts); err != nil {
+	if err := formats.Write(initial, starts); err != nil {
 		t.Fatal(err)
 	}
 	evolved := t.TempDir()
 	if err := (Lab{}).Generate(t.Context(), tiny(t, "data.initial="+initial, "data.grid=[64,64]"), evolved); err != nil {
 		t.Fatal(err)
 	}
-	shape, got, err := formats.LoadNPY(filepath.Join(evolved, "test.npy"))
+	shape, got, err := formats.LoadArray(filepath.Join(evolved, "test.npy"))
 	if err != nil || !slices.Equal(shape, []int{3, 6, 12, 12, 1}) || folder.Exists(filepath.Join(evolved, "train.npy")) {
 		t.Fatalf("got the shape %v (%v), or a train.npy", shape, err)
 	}
 	for i, v := range want.Trajectories[0].Values {
-		if miss := got[i] - v; miss*miss > 1e-10 {
+		if miss := got[i] - float64(v); miss*miss > 1e-10 {
 			t.Fatalf("value %d evolved to %g, want %g", i, got[i], v)
 		}
 	}

@@ -26,7 +26,8 @@ func (l Lab) Generate(ctx context.Context, c config.Config, dir string) error {
 	var bytes float64
 	for _, split := range []solvers.Split{solvers.Train, solvers.Test} {
 		if p := (source.Part{Split: split, Count: data.Count(split), Frames: data.Frames}); p.Count > 0 && (data.Initial == "" || split == solvers.Test) {
-			parts, bytes = append(parts, p), bytes+float64(data.Request(p).Bytes())
+			size, _, _ := data.Request(p).Size() // Check reports any fault
+			parts, bytes = append(parts, p), bytes+float64(size)
 		}
 	}
 	if len(parts) == 0 {
@@ -50,7 +51,7 @@ func (l Lab) Generate(ctx context.Context, c config.Config, dir string) error {
 			return err
 		}
 		path := filepath.Join(dir, string(p.Split)+".npy")
-		if err := formats.SaveNPY(path, set); err != nil {
+		if err := formats.Write(path, set); err != nil {
 			return err
 		}
 		l.log().Printf("wrote %s: %d trajectories of %d frames", path, p.Count, p.Frames)

@@ -18,28 +18,24 @@ import (
 // Inspect prints what a file holds, how it is read, and a config to start from. Of several files
 // it lists the arrays of the first.
 func (Lab) Inspect(w io.Writer, file formats.Options) error {
-	paths, err := formats.Files(file.Path)
+	title, rows, err := formats.Inspect(file.Path)
 	if err != nil {
 		return err
 	}
-	contents, err := listArrays(paths[0])
-	isCSV := errors.Is(err, arrays.ErrUnknownFormat)
-	if err != nil && !isCSV {
-		return fmt.Errorf("%s: %w", paths[0], err)
-	}
-	reading := file
-	if !isCSV && file.Select.N == "" {
-		reading.Select.N = ":" + fmt.Sprint(inspected)
-	}
-	data, err := formats.Load(reading)
-	if isCSV && err == nil {
-		contents = listChannels(file.Path, &data.Set)
+	contents := tables.Table{Title: title, Header: rows[0], Rows: make([][]tables.Cell, len(rows)-1)}
+	for i, row := range rows[1:] {
+		for _, text := range row {
+			contents.Rows[i] = append(contents.Rows[i], tables.Label(text))
+		}
 	}
 	if err := tables.Text.Write(w, contents); err != nil {
 		return err
 	}
-	if ambiguous, ok := errors.AsType[*formats.AmbiguousError](err); ok && len(ambiguous.Candidates) > 0 {
-		file.Axes = ambiguous.Candidates[0]
+	reading := file
+	reading.Select.N = cmp.Or(file.Select.N, inspected)
+	data, err := formats.Load(reading)
+	if ambiguous, ok := errors.AsType[ambiguity](err); ok && len(ambiguous.Candidates()) > 0 {
+		file.Axes = ambiguous.Candidates()[0]
 		fmt.Fprintf(w, "\nThe file does not say enough: %v\n", ambiguous)
 		return printConfig(w, file, " if "+file.Axes+" is right")
 	} else if err != nil {
@@ -57,70 +53,18 @@ func (Lab) Inspect(w io.Writer, file formats.Options) error {
 	return printConfig(w, file, "")
 }
 
-// inspected is how many trajectories Inspect assembles.
-const inspected = 4
+// inspected selects the trajectories that Inspect assembles.
+const inspected = ":4"
 
-var summaryHeader = []string{"shape", "type", "min", "max", "missing"}
-
-func summaryCells(name, shape, kind string, s arrays.Summary) []tables.Cell {
-	cells := []tables.Cell{tables.Label(name), tables.Label(shape), tables.Label(kind), {}, {}, tables.Figure("%.0f", float64(s.Missing))}
-	if s.Min <= s.Max {
-		cells[3], cells[4] = tables.Label(fmt.Sprintf("%.6g", s.Min)), tables.Label(fmt.Sprintf("%.6g", s.Max))
-	}
-	return cells
+// An ambiguity is the error of a file whose axes can be read in several orders.
+type ambiguity interface {
+	error
+	Candidates() []string
 }
 
-// listArrays gives each array a row. Arrays that differ in the number of their group share one.
-func listArrays(path string) (tables.Table, error) {
-	file, err := arrays.Open(path)
-	if err != nil {
-		return tables.Table{}, err
-	}
-	defer file.Close()
-	table := tables.Table{Title: path + ": " + file.Format, Header: append([]string{"array"}, summaryHeader...)}
-	type kind struct{ name, shape, element string }
-	var kinds []kind
-	summaries := map[kind]arrays.Summary{}
-	for _, a := range file.Arrays {
-		k := kind{a.Name, fmt.Sprint(a.Shape), a.Type}
-		if group, rest, ok := strings.Cut(a.Name, "/"); ok && strings.TrimRight(group, "0123456789") != group {
-			k.name = strings.TrimRight(group, "0123456789") + "*/" + rest
-		}
-		if len(a.Dims) > 0 {
-			k.shape += " (" + strings.Join(a.Dims, ", ") + ")"
-		}
-		s := arrays.NoValues
-		if a.Numeric() {
-			if s, err = a.Summarise(); err != nil {
-				return table, err
-			}
-		}
-		before, seen := summaries[k]
-		if !seen {
-			kinds, before = append(kinds, k), arrays.NoValues
-		}
-		summaries[k] = arrays.Summary{Min: min(s.Min, before.Min), Max: max(s.Max, before.Max), Missing: s.Missing + before.Missing}
-	}
-	for _, k := range kinds {
-		table.Rows = append(table.Rows, summaryCells(k.name, k.shape, k.element, summaries[k]))
-	}
-	return table, nil
-}
 
-func listChannels(path string, set *datasets.Set) tables.Table {
-	table := tables.Table{Title: path + ": CSV", Header: append([]string{"column"}, summaryHeader...)}
-	shape, _ := formats.Shape(set)
-	for c, name := range formats.ChannelNames(set.Layout) {
-		s := arrays.NoValues
-		for _, t := range set.Trajectories {
-			for point := range slices.Chunk(t.Values, set.Channels()) {
-				s.Add(float64(point[c]))
-			}
-		}
-		table.Rows = append(table.Rows, summaryCells(name, fmt.Sprint(shape[:len(shape)-1]), "number", s))
-	}
-	return table
-}
+
+
 
 func describeReading(w io.Writer, data *formats.Data) {
 	first := data.Trajectories[0]
@@ -137,13 +81,12 @@ func describeReading(w io.Writer, data *formats.Data) {
 		}
 	}
 	line("t", "%g to %g in %d frames%s", float32(first.Times[0]), float32(first.Times[len(first.Times)-1]), len(first.Times), spacing)
-	seamless := formats.Seamless(data.Layout, first)
 	for _, axis := range data.Axes {
 		ends := "not periodic"
 		if axis.Periodic {
 			ends = "periodic"
-		} else if slices.Contains(seamless, axis.Name) {
-			ends = "taken as not periodic, yet the ends join up: consider data.periodic=" + strings.Join(seamless, ",")
+		} else if slices.Contains(data.Seamless, axis.Name) {
+			ends = "taken as not periodic, yet the ends join up: consider data.periodic=" + strings.Join(data.Seamless, ",")
 		}
 		line(axis.Name, "%.6g to %.6g, %s", axis.Min, axis.Max, ends)
 	}

@@ -88,7 +88,8 @@ func (r *Run) firstModel() string {
 // readInput reads observations as the model's training data was read, and checks that they suit it.
 func (l Lab) readInput(run *Run, task models.Task, q Query) (*formats.Data, error) {
 	o, trained := q.Input, run.Config.Data
-	o.Like = &formats.Likeness{Layout: task.Layout, Order: strings.ToUpper(trained.Axes), FrameTime: task.FrameTime}
+	o.Like = new(task.Layout)
+	o.Like.Order, o.Like.Clock.Step = cmp.Or(o.Like.Order, strings.ToUpper(trained.Axes)), cmp.Or(o.Like.Clock.Step, task.FrameTime)
 	if trained.Path != "" && trained.Select.T == "" {
 		o.Step = cmp.Or(o.Step, trained.FrameTime)
 	}
@@ -152,7 +153,7 @@ func (q Query) parameters(names []string) (values []float32, err error) {
 // grid of the forecast to match.
 func (q Query) points(forecast *datasets.Set, input *formats.Data, frames int) (points []float32, err error) {
 	shape, _ := formats.Shape(&input.Set)
-	count := float64(graphs.Size(shape[2 : len(shape)-1]))
+	count := float64(kernels.Size(shape[2 : len(shape)-1]))
 	switch {
 	case q.Grid != nil && q.Sites != "":
 		return nil, fmt.Errorf("grid and points=%s both say where to forecast: give one", q.Sites)
@@ -165,7 +166,7 @@ func (q Query) points(forecast *datasets.Set, input *formats.Data, frames int) (
 			count *= float64(n)
 		}
 	case q.Sites != "":
-		if points, err = formats.LoadPoints(q.Sites, forecast.Dims()); err != nil {
+		if points, err = readSites(q.Sites, forecast.Axes); err != nil {
 			return nil, err
 		}
 		forecast.Grid, count = nil, float64(len(points)/forecast.Dims())
@@ -174,7 +175,26 @@ func (q Query) points(forecast *datasets.Set, input *formats.Data, frames int) (
 	if err := machine.CheckMemory("the forecast", 4*values, "ask for fewer times or points, or fewer trajectories with data.select.n"); err != nil || q.Grid == nil {
 		return points, err
 	}
-	return formats.GridPoints(forecast.Axes, q.Grid), nil
+	return forecast.GridPoints(), nil
+}
+
+// readSites reads points, [point, axis], and counts them from the origins of the axes.
+func readSites(path string, axes []datasets.Axis) ([]float32, error) {
+	shape, values, err := formats.LoadArray(path)
+	if err != nil {
+		return nil, err
+	}
+	if len(values) == 0 || len(shape) == 0 || len(shape) > 2 || kernels.Size(shape[1:]) != len(axes) {
+		return nil, fmt.Errorf("%s has shape %v: give points as [point, %d], or as columns x, y and z", path, shape, len(axes))
+	}
+	points := make([]float32, len(values))
+	for i, v := range values {
+		if math.IsNaN(v) || math.IsInf(v, 0) {
+			return nil, fmt.Errorf("%s: point %d lacks a finite coordinate: complete it, or remove it", path, i/len(axes))
+		}
+		points[i] = float32(v - axes[i%len(axes)].Origin)
+	}
+	return points, nil
 }
 
 func forecastFrom(subject score.Subject, seen []datasets.Trajectory, points []float32, leads []float64) ([]datasets.Trajectory, error) {

@@ -23,12 +23,12 @@ func TestReferenceIsCurrent(t *testing.T) {
 	page.WriteString("# Config keys\n\nEvery key, generated from the code by `go generate ./experiments/config`. Presets change many of\n" +
 		"these values: `fieldcast config PRESET` prints the result. [cli.md](cli.md#configs) says how to set them.\n\n")
 	c := Defaults()
-	for _, key := range c.Keys() {
+	for _, key := range keys.Of(&c) {
 		if key.Doc == "" {
 			t.Errorf("%s has no doc tag", key.Name)
 		}
 	}
-	table := c.Reference()
+	table := keys.Of(&c).Reference()
 	table.Title, table.Header[1] = "## Keys", "default"
 	if err := tables.Markdown.Write(&page, table); err != nil {
 		t.Fatal(err)
@@ -61,7 +61,7 @@ func TestEveryKeyIsRead(t *testing.T) {
 		}
 	}
 	c := Defaults()
-	for _, key := range c.Keys() {
+	for _, key := range keys.Of(&c) {
 		var field types.Object
 		parent := root
 		for _, name := range strings.Split(key.path, ".")[1:] {

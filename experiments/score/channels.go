@@ -107,7 +107,7 @@ func (m *channelMeter) describe(rows []Row) {
 	root := func(v float64) Number { return Number(math.Sqrt(v)) }
 	median := func(values []float64) float64 { return slices.Sorted(slices.Values(values))[(len(values)-1)/2] }
 	for i, row := range rows {
-		for c, name := range formats.ChannelNames(m.layout) {
+		for c, name := range m.layout.ChannelNames() {
 			t := m.windows[row.Window][c]
 			lost := median(t.lost)
 			channel := Channel{

@@ -67,7 +67,8 @@ func (e *Estimator) generation(ctx context.Context, c *config.Config, data sourc
 		return 0, nil
 	}
 	for _, p := range append(source.Scored(c, data), source.Training(c, data)) {
-		if r := solver.Request(p); r.Initial == nil && !r.Cached() && e.first(r) {
+		r := solver.Request(p)
+		if _, cached, _ := r.Size(); r.Initial == nil && !cached && e.first(keys.Of(&r.Settings).Values(), r.Seed, p) {
 			r.Count = min(p.Count, 4*sampleTrajectories)
 			began := time.Now()
 			if err := r.Stream(ctx, func(int, []float32) error { return nil }); err != nil {

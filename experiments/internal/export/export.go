@@ -22,20 +22,19 @@ type File struct {
 	Channel string // the one that a picture shows; by default the first
 }
 
-var savers = map[string]func(string, *datasets.Set) error{".npy": formats.SaveNPY, ".npz": formats.SaveNPZ, ".csv": formats.SaveCSV}
 
 func (f File) extension() string { return strings.ToLower(filepath.Ext(f.Path)) }
 
 // Check reports, before any work, why the file cannot be written. It must be none of the inputs.
 func (f File) Check(inputs ...string) error {
-	if savers[f.extension()] == nil && f.extension() != ".png" && f.extension() != ".gif" {
+	if !slices.Contains([]string{".npy", ".npz", ".csv", ".png", ".gif"}, f.extension()) {
 		return fmt.Errorf("--out %s names no format: end it in .npy, .npz, .csv, .png or .gif", f.Path)
 	}
 	existing, err := os.Stat(f.Path)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && existing.Mode().IsRegular() {
 		for _, pattern := range inputs {
-			paths, _ := formats.Files(pattern) // reading reports a missing input
-			for _, path := range paths {
+			paths, _ := filepath.Glob(pattern) // reading reports a bad pattern
+			for _, path := range append(paths, pattern) {
 				if input, err := os.Stat(path); err == nil && existing != nil && os.SameFile(input, existing) {
 					return fmt.Errorf("--out %s would replace the input: choose another name", f.Path)
 				}
@@ -51,20 +50,19 @@ func (f File) Write(log progress.Log, set *datasets.Set) error {
 	if err := f.Check(); err != nil {
 		return err
 	}
-	save := savers[f.extension()]
-	if save == nil {
+	if f.extension() == ".png" || f.extension() == ".gif" {
 		return f.drawFirst(log, set)
 	}
-	if err := save(f.Path, set); err != nil {
+	if err := formats.Write(f.Path, set); err != nil {
 		return err
 	}
 	shape, axes := formats.Shape(set)
-	log.Printf("wrote %s: %s of shape %v, with the channels %s", f.Path, axes, shape, strings.Join(formats.ChannelNames(set.Layout), ", "))
+	log.Printf("wrote %s: %s of shape %v, with the channels %s", f.Path, axes, shape, strings.Join(set.ChannelNames(), ", "))
 	return nil
 }
 
 func (f File) drawFirst(log progress.Log, set *datasets.Set) error {
-	names, first := formats.ChannelNames(set.Layout), set.Trajectories[0]
+	names, first := set.ChannelNames(), set.Trajectories[0]
 	film := figures.Film{Title: "trajectory 0", Layout: set.Layout, Points: first.Points, Times: first.Times}
 	if f.Channel != "" {
 		if film.Channel = slices.Index(names, f.Channel); film.Channel < 0 {

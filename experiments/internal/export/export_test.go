@@ -14,7 +14,7 @@ func TestConvert(t *testing.T) {
 		t.Cleanup(func() { written.Close() })
 		return written
 	}
-	if shape, values, err := formats.LoadNPY(convert("u.NPY").Name()); err != nil || fmt.Sprint(shape, values[len(values)-1]) != "[2 6 4 3 1] 108" {
+	if shape, values, err := formats.LoadArray(convert("u.NPY").Name()); err != nil || fmt.Sprint(shape, values[len(values)-1]) != "[2 6 4 3 1] 108" {
 		t.Errorf("wrote the shape %v, %v", shape, err)
 	}
 	if _, err := png.Decode(convert("u.png")); err != nil {

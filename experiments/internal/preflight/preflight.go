@@ -38,9 +38,6 @@ func checkModel(c *config.Config, name string, task models.Task) error {
 	if err != nil {
 		return err
 	}
-	if kind.Grid && task.Layout.Grid == nil {
-		return fmt.Errorf("models: %s needs data on a grid, and these points are scattered: choose another model", name)
-	}
 	need, err := kind.Check(c.Settings[name], task)
 	if err != nil {
 		return err

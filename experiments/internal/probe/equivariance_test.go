@@ -33,11 +33,12 @@ func TestEquivarianceTurnsVectors(t *testing.T) {
 }
 
 func TestExactSymmetriesKeepAPeriodicGrid(t *testing.T) {
-	axes := slices.Repeat([]datasets.Axis{{Max: 1, Periodic: true}}, 2)
+	layout := datasets.Layout{Axes: slices.Repeat([]datasets.Axis{{Max: 1, Periodic: true}}, 2)}
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, m := range []*motion{quarterTurn(axes, random), halfShift(axes, random)} {
+	for _, m := range []motion{quarterTurn(layout, random), halfShift(layout, random)} {
 		points := []float32{0, 0, 0.25, 0.75, 0.5, 0}
-		moved := m.points(points)
+		moved := slices.Clone(points)
+		m.MovePoints(layout, moved)
 		if slices.Equal(moved, points) || slices.ContainsFunc(moved, func(x float32) bool { return !slices.Contains(points, x) }) {
 			t.Errorf("%v went to %v", points, moved)
 		}

@@ -52,8 +52,8 @@ func openFiles(log progress.Log, c *config.Config) (*files, error) {
 	d.Supervised = cmp.Or(d.Supervised, max(Supervised(d, s.frames), d.History+1))
 	log.Printf("split into %d train, %d validation and %d test trajectories; training sees the first %d of %d frames",
 		d.Train, d.Validation, d.Test, Supervised(d, s.frames), s.frames)
-	if seamless := formats.Seamless(data.Layout, all[0]); len(seamless) > 0 && len(d.Periodic) == 0 {
-		log.Printf("the values join up from end to end: if the domain wraps around, say data.periodic=%s", strings.Join(seamless, ","))
+	if len(data.Seamless) > 0 && len(d.Periodic) == 0 {
+		log.Printf("the values join up from end to end: if the domain wraps around, say data.periodic=%s", strings.Join(data.Seamless, ","))
 	}
 	return s, nil
 }

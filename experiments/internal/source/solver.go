@@ -4,34 +4,44 @@ package source
 type Solver struct {
 	log progress.Log
 	config.Data
+	layout datasets.Layout
 	initial [][]float32 // the test split's first frames, if they are given
 }
 
 // NewSolver returns the source of a generated dataset.
 func NewSolver(log progress.Log, data config.Data) (*Solver, error) {
-	s := &Solver{log: log, Data: data}
-	if data.Initial == "" {
-		return s, nil
+	pde, err := data.PDE()
+	s := &Solver{log: log, Data: data, layout: pde.Layout}
+	if err != nil || data.Initial == "" {
+		return s, err
 	}
-	shape, values, err := formats.LoadNPY(data.Initial)
+	shape, values, err := formats.LoadArray(data.Initial)
 	if err != nil {
 		return nil, fmt.Errorf("data.initial: %w", err)
 	}
-	dims, channels := len(data.Grid), data.Layout().Channels()
+	dims, channels := len(data.Grid), pde.Channels()
 	if len(shape) == dims+3 && shape[1] == 1 { // our own arrays, of one frame
 		shape = slices.Delete(shape, 1, 2)
 	}
-	if len(shape) <= dims || len(values) == 0 || graphs.Size(shape[1+dims:]) != channels {
+	if len(shape) <= dims || len(values) == 0 || kernels.Size(shape[1+dims:]) != channels {
 		return nil, fmt.Errorf("data.initial: %s has shape %v: give first frames as [trajectory, %d axes of space, %d channels]",
 			data.Initial, shape, dims, channels)
 	}
 	s.Grid, s.Test = shape[1:1+dims], shape[0]
-	s.initial = slices.Collect(slices.Chunk(values, len(values)/shape[0]))
-	return s, nil
+	for frame := range slices.Chunk(values, len(values)/shape[0]) {
+		narrow := make([]float32, len(frame))
+		for i, v := range frame {
+			narrow[i] = float32(v)
+		}
+		s.initial = append(s.initial, narrow)
+	}
+	pde, err = s.PDE()
+	s.layout = pde.Layout
+	return s, err
 }
 
 // Outline implements [Source].
-func (s *Solver) Outline() (datasets.Layout, int) { return s.Layout(), s.Frames }
+func (s *Solver) Outline() (datasets.Layout, int) { return s.layout, s.Frames }
 
 // Count implements [Source].
 func (s *Solver) Count(split solvers.Split) int {
@@ -58,16 +68,17 @@ func (s *Solver) Check(parts []Part) error {
 	var cached, held float64
 	for _, p := range parts {
 		r := s.Request(p)
-		if err := r.Validate(); err != nil {
+		size, isCached, err := r.Size()
+		if err != nil {
 			return err
 		}
 		if r.Initial != nil {
-			held += float64(r.Bytes())
-		} else if !r.Cached() {
-			cached += float64(r.Bytes())
+			held += float64(size)
+		} else if !isCached {
+			cached += float64(size)
 		}
 	}
-	dir, err := solvers.CacheDir()
+	dir, err := disk.CacheDir()
 	if err != nil {
 		return err
 	}
@@ -78,7 +89,7 @@ func (s *Solver) Check(parts []Part) error {
 // Load implements [Source].
 func (s *Solver) Load(ctx context.Context, p Part) (*datasets.Set, error) {
 	r := s.Request(p)
-	if !r.Cached() {
+	if _, cached, err := r.Size(); err == nil && !cached {
 		s.log.Printf("%s: generating %d %s trajectories", s.Name, p.Count, p.Split)
 	}
 	bar := s.log.Bar(s.Name, 0, p.Count)

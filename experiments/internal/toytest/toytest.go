@@ -44,12 +44,12 @@ func Overrides(more ...string) []string {
 
 // Register adds the model "toy": persistence that decays at a learned rate.
 func Register() {
-	models.Register(models.Kind{Name: "toy", New: func(s models.Settings, task models.Task) (models.Model, error) {
+	models.Register(models.Definition[struct{}]{Name: "toy", New: func(_ struct{}, task models.Task) (models.Model, error) {
 		kind, err := models.Find("persistence")
 		if err != nil {
 			return nil, err
 		}
-		persistence, err := kind.New(s, task)
+		persistence, err := kind.New(kind.Defaults(), task)
 		return &toy{persistence, task, graphs.NewTensor("rate"), graphs.NewTensor("momentum", 1)}, err
 	}})
 }

@@ -67,7 +67,7 @@ func Finish(ctx context.Context, log progress.Log, c *config.Config, dir, name s
 			t.metrics = append(t.metrics, m)
 		}
 	}
-	if err := disk.RemoveLeftovers(runfolder.CheckpointPath(t.dir, t.header.Model)); err != nil {
+	if err := disk.RemoveLeftovers(runfolder.CheckpointPath(dir, name)); err != nil {
 		return err
 	}
 	return t.loop(ctx, set, c.Train.CheckpointEvery)
