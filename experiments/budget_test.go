@@ -3,6 +3,8 @@ package experiments
 import (
 	"strings"
 	"testing"
+
+	"github.com/fieldcast/fieldcast/experiments/internal/toytest"
 )
 
 func TestBudgetIsSpentOnceAndSizesSuitTheData(t *testing.T) {
@@ -38,4 +40,21 @@ func TestStepsReplaceTheBudget(t *testing.T) {
 	if c := toytest.Custom(t, "u.npy", "enf-plus.steps=7"); c.Train.Budget != 0 {
 		t.Errorf("the budget is still %s", c.Train.Budget)
 	}
+}
+
+func TestARunKeepsTheSizesThatItChose(t *testing.T) {
+	path, dir := toytest.WriteReadings(t, 3), t.TempDir()
+	compare := func(overrides ...string) (*Results, error) {
+		return Lab{}.Compare(t.Context(), toytest.Custom(t, path, append(overrides, "models=toy")...), dir)
+	}
+	for range 2 {
+		found, err := compare()
+		if err != nil || found.Settings["toy.size"] != "2" {
+			t.Fatalf("got %v (%v), want the size 2", found, err)
+		}
+		toytest.ExtraSize = 1 // as if a later release chose otherwise
+		defer func() { toytest.ExtraSize = 0 }()
+	}
+	_, err := compare("toy.size=3")
+	toytest.WantError(t, err, "toy.size=2, not 3")
 }

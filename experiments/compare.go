@@ -1,18 +1,20 @@
 package experiments
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"maps"
 	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
-	"strings"
 
-	"github.com/fieldcast/fieldcast/experiments/checkpoint"
 	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/internal/budget"
+	"github.com/fieldcast/fieldcast/experiments/internal/folder"
+	"github.com/fieldcast/fieldcast/experiments/internal/machine"
+	"github.com/fieldcast/fieldcast/experiments/internal/preflight"
+	"github.com/fieldcast/fieldcast/experiments/internal/runfolder"
+	"github.com/fieldcast/fieldcast/experiments/internal/source"
+	"github.com/fieldcast/fieldcast/experiments/internal/train"
 	"github.com/fieldcast/fieldcast/experiments/models"
 )
 
@@ -63,13 +65,6 @@ func (l Lab) Compare(ctx context.Context, c config.Config, dir string) (*Results
 	}
 	return found, err
 }
-
-
-
-
-
-
-
 
 // copyFromDonors copies into a folder the models that it lacks and that a donor has finished.
 func (l Lab) copyFromDonors(c *config.Config, dir string, checkpoints runfolder.Checkpoints) (err error) {

@@ -12,6 +12,12 @@ import (
 
 	"github.com/fieldcast/fieldcast/datasets/formats"
 	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/internal/folder"
+	"github.com/fieldcast/fieldcast/experiments/internal/progress"
+	"github.com/fieldcast/fieldcast/experiments/internal/results"
+	"github.com/fieldcast/fieldcast/experiments/internal/runfolder"
+	"github.com/fieldcast/fieldcast/experiments/internal/source"
+	"github.com/fieldcast/fieldcast/experiments/internal/train"
 	"github.com/fieldcast/fieldcast/experiments/score"
 	"github.com/fieldcast/fieldcast/experiments/toytest"
 	"github.com/fieldcast/fieldcast/graphs"
@@ -45,7 +51,6 @@ func evaluate(t *testing.T, name, dir string, overrides ...string) (*Results, er
 	}
 	return Lab{}.Evaluate(t.Context(), run, dir, overrides...)
 }
-
 
 func onStep(t *testing.T, f func(step int)) {
 	toytest.OnStep = f
@@ -244,7 +249,6 @@ func TestProbes(t *testing.T) {
 		t.Errorf("the rollouts of 3 trajectories are %v", r)
 	}
 }
-
 
 func TestGenerate(t *testing.T) {
 	dir := t.TempDir()

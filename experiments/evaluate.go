@@ -3,9 +3,16 @@ package experiments
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 
 	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/internal/folder"
+	"github.com/fieldcast/fieldcast/experiments/internal/keys"
+	"github.com/fieldcast/fieldcast/experiments/internal/machine"
+	"github.com/fieldcast/fieldcast/experiments/internal/pictures"
+	"github.com/fieldcast/fieldcast/experiments/internal/probe"
+	"github.com/fieldcast/fieldcast/experiments/internal/results"
+	"github.com/fieldcast/fieldcast/experiments/internal/runfolder"
+	"github.com/fieldcast/fieldcast/experiments/internal/source"
 	"github.com/fieldcast/fieldcast/experiments/score"
 )
 
@@ -57,7 +64,6 @@ func (l Lab) Evaluate(ctx context.Context, run *Run, dir string, overrides ...st
 	}
 	return found, err
 }
-
 
 // scoreRun scores a run's models and, if dir is not empty, writes the results and figures there.
 // It measures equivariance on the given number of trajectories.

@@ -1,23 +1,16 @@
 package experiments
 
 import (
-	"fmt"
-	"image/gif"
-	"image/png"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/fieldcast/fieldcast/datasets/formats"
-	"github.com/fieldcast/fieldcast/datasets/solvers"
 	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/internal/preflight"
+	"github.com/fieldcast/fieldcast/experiments/internal/progress"
+	"github.com/fieldcast/fieldcast/experiments/internal/results"
+	"github.com/fieldcast/fieldcast/experiments/internal/toytest"
 )
-
-
-
-
 
 func TestKeysOfFilesAndSolversDoNotMix(t *testing.T) {
 	_, err := config.Load("diffusion", "data.axes=NTXY")
@@ -54,8 +47,6 @@ func TestScaleAndScoresOfAFile(t *testing.T) {
 	_, err := Lab{}.Evaluate(t.Context(), run, "", "data.path="+other)
 	toytest.WantError(t, err, "the model was trained on u on a grid of 4x3")
 }
-
-
 
 func TestInspectPrintsAConfigThatLoads(t *testing.T) {
 	for name, want := range map[string][]string{

@@ -4,12 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"github.com/fieldcast/fieldcast/datasets/formats"
 	"github.com/fieldcast/fieldcast/datasets/solvers"
 	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/internal/folder"
+	"github.com/fieldcast/fieldcast/experiments/internal/keys"
+	"github.com/fieldcast/fieldcast/experiments/internal/machine"
+	"github.com/fieldcast/fieldcast/experiments/internal/runfolder"
+	"github.com/fieldcast/fieldcast/experiments/internal/source"
 )
 
 // Generate writes a config's dataset into a folder as train.npy and test.npy, leaving out an empty

@@ -1,6 +1,7 @@
 package experiments
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -8,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/datasets/formats"
-	"github.com/fieldcast/fieldcast/datasets/formats/arrays"
 	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/internal/keys"
+	"github.com/fieldcast/fieldcast/experiments/internal/source"
 	"github.com/fieldcast/fieldcast/experiments/tables"
 )
 
@@ -61,10 +62,6 @@ type ambiguity interface {
 	error
 	Candidates() []string
 }
-
-
-
-
 
 func describeReading(w io.Writer, data *formats.Data) {
 	first := data.Trajectories[0]

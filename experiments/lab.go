@@ -1,13 +1,9 @@
 package experiments
 
 import (
-	"fmt"
 	"io"
-	"os"
-	"time"
 
-	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
+	"github.com/fieldcast/fieldcast/experiments/internal/progress"
 )
 
 // A Lab runs experiments. The zero Lab works in silence.
@@ -18,12 +14,5 @@ type Lab struct {
 	// Donors are run folders from which Compare may copy a finished model that has the same settings.
 	Donors []string
 }
-
-
-
-
-
-
-
 
 func (l Lab) log() progress.Log { return progress.Log{Writer: l.Log} }

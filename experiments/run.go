@@ -2,7 +2,6 @@ package experiments
 
 import (
 	"embed"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -13,7 +12,10 @@ import (
 
 	"github.com/fieldcast/fieldcast/experiments/checkpoint"
 	"github.com/fieldcast/fieldcast/experiments/config"
-	"github.com/fieldcast/fieldcast/experiments/models"
+	"github.com/fieldcast/fieldcast/experiments/internal/folder"
+	"github.com/fieldcast/fieldcast/experiments/internal/forecast"
+	"github.com/fieldcast/fieldcast/experiments/internal/machine"
+	"github.com/fieldcast/fieldcast/experiments/internal/runfolder"
 	"github.com/fieldcast/fieldcast/experiments/score"
 )
 
@@ -92,8 +94,3 @@ func (r *Run) Model(name string) (score.Subject, error) {
 	}
 	return subject, file.Restore(subject.Model.Weights())
 }
-
-
-
-
-

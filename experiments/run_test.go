@@ -5,6 +5,8 @@ import (
 	"math"
 	"path/filepath"
 	"testing"
+
+	"github.com/fieldcast/fieldcast/experiments/internal/results"
 )
 
 func TestARunFromVersion1StillOpens(t *testing.T) {

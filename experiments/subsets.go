@@ -2,13 +2,10 @@ package experiments
 
 import (
 	"context"
-	"fmt"
-	"path/filepath"
 
 	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/internal/results"
 )
-
-
 
 // compareSubsets gives each subset the steps and the sizes of the main run, however those were chosen.
 func (l Lab) compareSubsets(ctx context.Context, c config.Config, dir string) ([]*Results, error) {
@@ -36,4 +33,3 @@ func (l Lab) evaluateSubsets(ctx context.Context, run *Run, dir string, override
 		return l.Evaluate(ctx, smaller, out, overrides...)
 	})
 }
-

@@ -8,11 +8,14 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fieldcast/fieldcast/experiments"
+	"github.com/fieldcast/fieldcast/experiments/internal/machine"
+	"github.com/fieldcast/fieldcast/experiments/internal/progress"
 	"github.com/fieldcast/fieldcast/experiments/tables"
 )
 
@@ -84,7 +87,7 @@ func formatFlag(cmd *cobra.Command) *tables.Format {
 type formatValue tables.Format
 
 func (f *formatValue) String() string { return string(*f) }
-func (*formatValue) Type() string { return "format" }
+func (*formatValue) Type() string     { return "format" }
 
 func (f *formatValue) Set(name string) error {
 	*f = formatValue(strings.ToLower(name))

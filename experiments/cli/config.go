@@ -4,6 +4,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/internal/keys"
+	"github.com/fieldcast/fieldcast/experiments/internal/presets"
+	"github.com/fieldcast/fieldcast/experiments/tables"
 )
 
 func configCommand() *cobra.Command {

@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
 	"github.com/fieldcast/fieldcast/experiments"
+	"github.com/fieldcast/fieldcast/experiments/internal/export"
 )
 
 const outputUsage = "the file to write: .npy, .npz or .csv, or a picture of the first trajectory, .png or .gif"

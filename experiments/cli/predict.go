@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fieldcast/fieldcast/experiments"
+	"github.com/fieldcast/fieldcast/experiments/internal/export"
 )
 
 const predictHelp = `Forecast from the last frame of each trajectory in a data file.

@@ -8,7 +8,10 @@ import (
 	"strings"
 
 	"github.com/fieldcast/fieldcast/datasets/formats"
+	"github.com/fieldcast/fieldcast/experiments"
 	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/internal/keys"
+	"github.com/fieldcast/fieldcast/experiments/internal/source"
 )
 
 // maxTimes bounds the times of one forecast.

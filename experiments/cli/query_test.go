@@ -1,5 +1,15 @@
 package cli
 
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/fieldcast/fieldcast/datasets/formats"
+	"github.com/fieldcast/fieldcast/experiments"
+	"github.com/fieldcast/fieldcast/experiments/internal/toytest"
+)
+
 func TestPredict(t *testing.T) {
 	dir := t.TempDir()
 	fieldcast(t, "compare", "custom", "data.path="+toytest.WriteReadings(t, 3), "data.parameters=nu", "models=persistence", "--out", dir)

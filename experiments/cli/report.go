@@ -1,11 +1,8 @@
 package cli
 
 import (
-	"path/filepath"
-
 	"github.com/spf13/cobra"
 
-	"github.com/fieldcast/fieldcast/experiments"
 	"github.com/fieldcast/fieldcast/experiments/report"
 )
 

@@ -1,12 +1,13 @@
 package config
 
 import (
-	"cmp"
-	"runtime"
+	"slices"
+	"strconv"
 	"time"
 
 	"github.com/fieldcast/fieldcast/datasets/formats"
 	"github.com/fieldcast/fieldcast/datasets/solvers"
+	"github.com/fieldcast/fieldcast/experiments/internal/keys"
 	"github.com/fieldcast/fieldcast/experiments/models"
 	_ "github.com/fieldcast/fieldcast/experiments/models/builtin" // registers the models that presets name
 	"github.com/fieldcast/fieldcast/experiments/score"
@@ -65,18 +66,16 @@ func Defaults() Config {
 		settings[kind.Name] = kind.Defaults()
 	}
 	return Config{
-		Models:   []string{"enf", "dino"},
-		Data:     Data{Settings: pde, Train: 2048, Validation: 128, Test: 128, History: 1},
-		Train:    Train{CheckpointEvery: 30 * time.Second},
-		Score:    score.Settings{
+		Models: []string{"enf", "dino"},
+		Data:   Data{Settings: pde, Train: 2048, Validation: 128, Test: 128, History: 1},
+		Train:  Train{CheckpointEvery: 30 * time.Second},
+		Score: score.Settings{
 			Protocol: "horizon", Splits: []string{"train", "test"}, Observed: []float64{1, 0.5, 0.05},
 			Equivariance: 4, Refine: 1, Subframes: 1,
 		},
 		Settings: settings,
 	}
 }
-
-
 
 // Given reports whether a key was set, rather than left at its default.
 func (c *Config) Given(key string) bool { return slices.Contains(c.given, key) }

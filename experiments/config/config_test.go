@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/fieldcast/fieldcast/experiments/internal/keys"
+	"github.com/fieldcast/fieldcast/experiments/internal/presets"
 )
 
 func write(t *testing.T, dir, name, text string) string {
@@ -91,7 +94,6 @@ func TestFaultsNameTheKeyAndTheRemedy(t *testing.T) {
 		}
 	}
 }
-
 
 func TestCopiesShareNoSettings(t *testing.T) {
 	base, err := Load("diffusion", "data.viscosity=0.002", "data.name=navier-stokes")

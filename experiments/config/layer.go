@@ -1,5 +1,18 @@
 package config
 
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/viper"
+
+	"github.com/fieldcast/fieldcast/datasets/solvers"
+	"github.com/fieldcast/fieldcast/experiments/internal/keys"
+	"github.com/fieldcast/fieldcast/experiments/models"
+)
+
 // version1Constants are the keys that a config of version 1 lists for every PDE, with 0 where one does not apply.
 var version1Constants = []string{
 	"data.diffusivity", "data.viscosity", "data.forcing", "data.buoyancy", "data.gravity", "data.coriolis", "data.permittivity",

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"embed"
 	"errors"
 	"fmt"
 	"io"
@@ -15,16 +14,14 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/fieldcast/fieldcast/datasets/solvers"
+	"github.com/fieldcast/fieldcast/experiments/internal/keys"
+	"github.com/fieldcast/fieldcast/experiments/internal/presets"
 )
-
 
 const (
 	maxFileBytes = 1 << 20
 	maxExtends   = 16
 )
-
-
 
 // Load resolves and validates a config. The source is a preset's name or a YAML, TOML or JSON file,
 // whose key "extends" may name another source. Later layers win: the defaults, what the source
@@ -62,8 +59,6 @@ func (c Config) With(overrides ...string) (Config, error) {
 	}
 	return c, c.Validate()
 }
-
-
 
 // FromValues returns the config that has the given values, each as an override would spell it: the form in
 // which results and checkpoints store one. A key that is missing takes its default, and an unknown one is skipped.

@@ -12,6 +12,9 @@ import (
 
 	"golang.org/x/tools/go/packages"
 
+	"github.com/fieldcast/fieldcast/datasets/solvers"
+	"github.com/fieldcast/fieldcast/experiments/internal/keys"
+	"github.com/fieldcast/fieldcast/experiments/internal/presets"
 	"github.com/fieldcast/fieldcast/experiments/tables"
 )
 
@@ -28,9 +31,21 @@ func TestReferenceIsCurrent(t *testing.T) {
 			t.Errorf("%s has no doc tag", key.Name)
 		}
 	}
-	table := keys.Of(&c).Reference()
-	table.Title, table.Header[1] = "## Keys", "default"
-	if err := tables.Markdown.Write(&page, table); err != nil {
+	c.Data.Constants = nil
+	sections := []tables.Table{keys.Of(&c).Reference()}
+	sections[0].Title = "## Keys"
+	for _, name := range presets.Names() {
+		if preset, _ := Read(name); preset.Data.Name == name {
+			standard, _ := solvers.Defaults(name)
+			constants := struct {
+				Data struct{ Constants any } `json:"data"`
+			}{}
+			constants.Data.Constants = standard.Constants
+			sections = append(sections, keys.Of(&constants).Reference())
+			sections[len(sections)-1].Title = "## Constants of " + name
+		}
+	}
+	if err := tables.Markdown.Write(&page, sections...); err != nil {
 		t.Fatal(err)
 	}
 	if *update {
@@ -50,30 +65,22 @@ func TestEveryKeyIsRead(t *testing.T) {
 	if err != nil || packages.PrintErrors(loaded) > 0 {
 		t.Fatal("cannot load the module:", err)
 	}
-	read := map[types.Object]bool{}
-	var root types.Type
+	read, structs := map[types.Object]bool{}, map[string]*types.Struct{}
 	for _, p := range loaded {
-		if p.PkgPath == reflect.TypeFor[Config]().PkgPath() {
-			root = p.Types.Scope().Lookup("Config").Type()
-		}
 		for _, file := range p.Syntax {
 			markReads(file, p.TypesInfo, read)
 		}
-	}
-	c := Defaults()
-	for _, key := range keys.Of(&c) {
-		var field types.Object
-		parent := root
-		for _, name := range strings.Split(key.path, ".")[1:] {
-			for f := range parent.Underlying().(*types.Struct).Fields() {
-				if f.Name() == name {
-					field = f
-				}
+		for _, name := range p.Types.Scope().Names() {
+			if object, ok := p.Types.Scope().Lookup(name).(*types.TypeName); ok {
+				structs[p.Name+"."+name], _ = object.Type().Underlying().(*types.Struct)
 			}
-			parent = field.Type()
 		}
-		if !read[field] {
-			t.Errorf("the key %s is accepted but never read", key.Name)
+	}
+	for name, s := range structs {
+		for i := 0; s != nil && i < s.NumFields(); i++ {
+			if _, isKey := reflect.StructTag(s.Tag(i)).Lookup("doc"); isKey && !read[s.Field(i)] {
+				t.Errorf("the key of %s.%s is accepted but never read", name, s.Field(i).Name())
+			}
 		}
 	}
 }
@@ -83,7 +90,7 @@ func markReads(file *ast.File, info *types.Info, read map[types.Object]bool) {
 	ast.Inspect(file, func(node ast.Node) bool {
 		switch node := node.(type) {
 		case *ast.FuncDecl:
-			return !slices.Contains([]string{"Validate", "validate", "Check", "Bytes"}, node.Name.Name)
+			return !slices.Contains([]string{"Validate", "validate", "Check", "Bytes", "check", "bytes"}, node.Name.Name)
 		case *ast.AssignStmt:
 			for _, target := range node.Lhs {
 				written[target] = true

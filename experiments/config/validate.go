@@ -1,5 +1,13 @@
 package config
 
+import (
+	"errors"
+	"fmt"
+
+	"github.com/fieldcast/fieldcast/experiments/internal/keys"
+	"github.com/fieldcast/fieldcast/experiments/models"
+)
+
 // Validate returns the first fault of c, naming the key and the remedy.
 func (c *Config) Validate() error {
 	if err := keys.Validate(c); err != nil {

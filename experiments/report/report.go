@@ -13,9 +13,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/fieldcast/fieldcast/experiments"
 	"github.com/fieldcast/fieldcast/experiments/figures"
-	"github.com/fieldcast/fieldcast/experiments/sweep"
+	"github.com/fieldcast/fieldcast/experiments/internal/folder"
+	"github.com/fieldcast/fieldcast/experiments/internal/sweepfolder"
 	"github.com/fieldcast/fieldcast/experiments/tables"
 )
 

@@ -26,7 +26,7 @@ func TestPagesAreCompleteAndKeepNamesAsText(t *testing.T) {
 		t.Fatal(err)
 	}
 	for folder, parts := range map[string][]string{
-		dir:                 {"t_out test against data.seed", "seed=13: failed", `class="best"`},
+		dir:                                      {"t_out test against data.seed", "seed=13: failed", `class="best"`},
 		filepath.Join(dir, "data.seed=0,seed=0"): {"toy on the test split", "checkpoint_every"},
 	} {
 		if _, _, err := Write(folder); err != nil {

@@ -7,8 +7,10 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/fieldcast/fieldcast/experiments"
 	"github.com/fieldcast/fieldcast/experiments/figures"
+	"github.com/fieldcast/fieldcast/experiments/internal/keys"
+	"github.com/fieldcast/fieldcast/experiments/internal/results"
+	"github.com/fieldcast/fieldcast/experiments/internal/runfolder"
 	"github.com/fieldcast/fieldcast/experiments/score"
 )
 

@@ -10,10 +10,10 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"gonum.org/v1/plot"
 
-	"github.com/fieldcast/fieldcast/experiments"
 	"github.com/fieldcast/fieldcast/experiments/figures"
+	"github.com/fieldcast/fieldcast/experiments/internal/results"
+	"github.com/fieldcast/fieldcast/experiments/internal/sweepfolder"
 	"github.com/fieldcast/fieldcast/experiments/score"
-	"github.com/fieldcast/fieldcast/experiments/sweep"
 	"github.com/fieldcast/fieldcast/experiments/tables"
 )
 

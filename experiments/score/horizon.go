@@ -2,11 +2,9 @@ package score
 
 import (
 	"context"
-	"math"
-	"math/rand/v2"
-	"slices"
 
 	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/fieldcast/fieldcast/experiments/internal/forecast"
 	"github.com/fieldcast/fieldcast/experiments/models"
 )
 
@@ -53,7 +51,3 @@ func appendWindow(rows []Row, window string, observed float64, frames []forecast
 	row.MSE, row.NMSE = Number(total.MSE()), Number(total.NMSE())
 	return append(rows, row)
 }
-
-
-
-

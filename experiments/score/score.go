@@ -3,11 +3,10 @@ package score
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"math"
 
 	"github.com/fieldcast/fieldcast/datasets"
-	"github.com/fieldcast/fieldcast/experiments/models"
+	"github.com/fieldcast/fieldcast/experiments/internal/forecast"
 )
 
 // Settings say what is scored, and how.
@@ -25,12 +24,10 @@ type Settings struct {
 	Rollout      int `json:"rollout"      validate:"min=0,max=100000" doc:"Above 0, also forecast this many frames and report the worst trajectory."`
 }
 
-
 var protocols = map[string]func(context.Context, Subject, *datasets.Set, Settings) ([]Row, error){
 	"horizon": horizon,
 	"steps":   steps,
 }
-
 
 // A Row is one error of one model.
 type Row struct {
@@ -57,7 +54,6 @@ func Split(ctx context.Context, subject Subject, name string, set *datasets.Set,
 // A Number is an error. That of a forecast that blew up is not finite, and is null in JSON.
 type Number float64
 
-
 // MarshalJSON implements [json.Marshaler].
 func (n Number) MarshalJSON() ([]byte, error) {
 	if math.IsNaN(float64(n)) || math.IsInf(float64(n), 0) {
@@ -71,11 +67,6 @@ func (n *Number) UnmarshalJSON(text []byte) error {
 	*n = Number(math.NaN()) // null leaves it so
 	return json.Unmarshal(text, (*float64)(n))
 }
-
-
-
-
-
 
 // A Subject is a Model, with its Kind and the Task that it was built for.
 type Subject = forecast.Subject

@@ -3,18 +3,14 @@ package score
 import (
 	"encoding/json"
 	"math"
-	"math/rand/v2"
 	"reflect"
 	"slices"
 	"testing"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/fieldcast/fieldcast/experiments/internal/toytest"
 	"github.com/fieldcast/fieldcast/experiments/models"
 )
-
-
 
 func TestHorizon(t *testing.T) {
 	nan := float32(math.NaN())
@@ -43,9 +39,6 @@ func TestHorizon(t *testing.T) {
 		}
 	}
 }
-
-
-
 
 func TestDivergenceIsNullInJSON(t *testing.T) {
 	text, err := json.Marshal([]Number{0.5, Number(math.Inf(1))})

@@ -5,26 +5,24 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/fieldcast/fieldcast/experiments"
 	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/internal/budget"
+	"github.com/fieldcast/fieldcast/experiments/internal/folder"
+	"github.com/fieldcast/fieldcast/experiments/internal/progress"
+	"github.com/fieldcast/fieldcast/experiments/internal/results"
+	"github.com/fieldcast/fieldcast/experiments/internal/sweepfolder"
+	"github.com/fieldcast/fieldcast/experiments/internal/train"
 	"github.com/fieldcast/fieldcast/experiments/tables"
 )
-
 
 // A Shard is every Count-th run. Index may count from 0 or from 1: n/n is 0/n. The zero Shard is every run.
 type Shard struct{ Index, Count int }
 
-
-
-
 func (s Shard) has(run int) bool { return s.Count == 0 || run%s.Count == s.Index%s.Count }
-
-
 
 // pending returns the indices of a shard's unfinished runs.
 func (s *Sweep) pending(shard Shard) []int {

@@ -16,6 +16,8 @@ import (
 
 	"github.com/fieldcast/fieldcast/datasets/disk"
 	"github.com/fieldcast/fieldcast/experiments"
+	"github.com/fieldcast/fieldcast/experiments/internal/folder"
+	"github.com/fieldcast/fieldcast/experiments/internal/progress"
 )
 
 // The script is the same for every sweep. What users name reaches it as arguments, never as code.

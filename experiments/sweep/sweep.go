@@ -1,28 +1,20 @@
 package sweep
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/fieldcast/fieldcast/experiments"
 	"github.com/fieldcast/fieldcast/experiments/config"
-	"github.com/fieldcast/fieldcast/experiments/models"
+	"github.com/fieldcast/fieldcast/experiments/internal/keys"
+	"github.com/fieldcast/fieldcast/experiments/internal/preflight"
+	"github.com/fieldcast/fieldcast/experiments/internal/progress"
+	"github.com/fieldcast/fieldcast/experiments/internal/sweepfolder"
+	"github.com/fieldcast/fieldcast/experiments/tables"
 )
-
-
-
 
 // maxRuns is also the size of Slurm's job arrays, unless a site changes it.
 const maxRuns = 1000
@@ -82,7 +74,6 @@ func Plan(ctx context.Context, lab experiments.Lab, dir, source string, override
 	return s, s.plan.ContinueOld()
 }
 
-
 // expand sets the keys that vary, and returns the overrides of each run. The last key runs fastest.
 func (s *Sweep) expand(overrides []string) ([][]string, error) {
 	combinations := [][]string{nil}
@@ -127,14 +118,3 @@ func splitValues(text string) []string {
 	}
 	return values
 }
-
-
-
-
-
-
-
-
-
-
-

@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"context"
 	"math"
 	"os"
 	"path/filepath"
@@ -75,7 +76,6 @@ func TestPlan(t *testing.T) {
 		t.Errorf("a dry run gave %v (%v), or made the folder", table, err)
 	}
 }
-
 
 func TestSeedsAreAveragedAndAFailureStopsNothing(t *testing.T) {
 	s := execute(t, t.TempDir(), "seed=13,0,1")

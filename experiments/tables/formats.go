@@ -31,9 +31,6 @@ var writers = map[Format]func(Table, io.Writer) error{
 	Text: Table.text, Markdown: Table.markdown, CSV: Table.csv, LaTeX: Table.latex, JSON: Table.json,
 }
 
-
-
-
 // Write writes the tables that have rows, with an empty line between them.
 // CSV and JSON, which programs read, hold the first table only.
 func (f Format) Write(w io.Writer, tables ...Table) error {

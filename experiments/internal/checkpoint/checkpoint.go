@@ -32,7 +32,7 @@ const format = "fieldcast-checkpoint"
 type Header struct {
 	Model    string            `json:"model"`
 	Settings map[string]string `json:"settings"` // the config keys that training depends on
-	Sized []string `json:"sized"` // those that train.auto_size chose; nil if it was off
+	Sized    []string          `json:"sized"`    // those that train.auto_size chose; nil if it was off
 	Task     models.Task       `json:"task"`
 	Progress
 }

@@ -13,6 +13,9 @@ import (
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/datasets/formats"
 	"github.com/fieldcast/fieldcast/experiments/figures"
+	"github.com/fieldcast/fieldcast/experiments/internal/folder"
+	"github.com/fieldcast/fieldcast/experiments/internal/progress"
+	"github.com/fieldcast/fieldcast/experiments/internal/source"
 )
 
 // A File is a place for trajectories, in the format that its extension names: .npy, .npz, .csv,
@@ -21,7 +24,6 @@ type File struct {
 	Path    string
 	Channel string // the one that a picture shows; by default the first
 }
-
 
 func (f File) extension() string { return strings.ToLower(filepath.Ext(f.Path)) }
 

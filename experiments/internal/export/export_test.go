@@ -1,5 +1,18 @@
 package export
 
+import (
+	"fmt"
+	"image/gif"
+	"image/png"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/fieldcast/fieldcast/datasets/formats"
+	"github.com/fieldcast/fieldcast/experiments/internal/progress"
+	"github.com/fieldcast/fieldcast/experiments/internal/toytest"
+)
+
 func TestConvert(t *testing.T) {
 	file, dir := formats.Options{Path: toytest.WriteReadings(t, 2), Fields: []string{"u"}}, t.TempDir()
 	convert := func(name string) *os.File {

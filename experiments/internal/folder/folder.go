@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,7 +15,6 @@ import (
 
 	"github.com/fieldcast/fieldcast/datasets/disk"
 )
-
 
 // ErrBusy says that another process is working in a run's folder.
 var ErrBusy = errors.New("another process is working there: wait for it, or choose another --out")

@@ -1,6 +1,17 @@
 // Package forecast asks a model for forecasts of many trajectories, and compares them with the truth.
 package forecast
 
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/fieldcast/fieldcast/experiments/models"
+)
+
 // A Subject is a model, with its kind and the task that it was built for.
 type Subject struct {
 	Kind  models.Kind

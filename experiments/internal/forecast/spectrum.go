@@ -6,7 +6,6 @@ import (
 	"gonum.org/v1/gonum/dsp/fourier"
 )
 
-
 // Power returns the mean square of one channel of a frame, [point, channel], split into shells of whole
 // wavenumbers from 0 up. The shells add up to the mean square. A missing value counts as zero.
 func Power(grid []int, frame []float32, channel int) []float64 {

@@ -1,5 +1,12 @@
 package forecast
 
+import (
+	"math"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+)
+
 func TestPowerFindsAWave(t *testing.T) {
 	var frame []float32
 	for i := range 9 * 14 {

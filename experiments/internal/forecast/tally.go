@@ -1,5 +1,7 @@
 package forecast
 
+import "math"
+
 // A Tally adds up a forecast's errors.
 type Tally struct {
 	Errors  float64 // the sum of the squared errors
@@ -20,7 +22,9 @@ func (t *Tally) Add(truth, forecast []float32) {
 }
 
 // Merge adds another tally.
-func (t *Tally) Merge(u Tally) { *t = Tally{t.Errors + u.Errors, t.Squares + u.Squares, t.Count + u.Count} }
+func (t *Tally) Merge(u Tally) {
+	*t = Tally{t.Errors + u.Errors, t.Squares + u.Squares, t.Count + u.Count}
+}
 
 // MSE returns the mean squared error.
 func (t *Tally) MSE() float64 { return t.Errors / t.Count }

@@ -2,11 +2,24 @@
 // validate tag bounds it and its doc tag explains it. Parsing, messages and the reference all come from those tags.
 package keys
 
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/fieldcast/fieldcast/experiments/models"
+)
+
 // A Key is one setting.
 type Key struct {
 	Name  string // such as "data.train"
 	Doc   string
-	Path  string // the Go selector, as the validator reports it
+	path  string // the Go selector, as the validator reports it
 	rules string // the validate tag
 	field locator
 }
@@ -81,7 +94,7 @@ func clone(pointer reflect.Value) reflect.Value {
 }
 
 func (k Key) value() reflect.Value { return k.field(false) }
-func (k Key) isList() bool { return k.value().Kind() == reflect.Slice }
+func (k Key) isList() bool         { return k.value().Kind() == reflect.Slice }
 
 // IsEmpty reports whether the key holds a zero value or an empty list.
 func (k Key) IsEmpty() bool { return k.value().IsZero() || k.isList() && k.value().Len() == 0 }

@@ -1,5 +1,17 @@
 package keys
 
+import (
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+)
+
 // parse stores a value from a file or the command line. Unlike the decoders of viper and mapstructure,
 // it takes neither 2.5 nor true for a whole number.
 func parse(dst reflect.Value, raw any) error {

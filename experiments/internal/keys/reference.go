@@ -26,4 +26,3 @@ func (l List) Reference() tables.Table {
 	}
 	return table
 }
-

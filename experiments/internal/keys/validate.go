@@ -1,5 +1,14 @@
 package keys
 
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-playground/validator/v10"
+)
+
 var bounds = validator.New()
 
 // Validate returns the first value of a struct that breaks its validate tag, naming the key and the remedy.
@@ -19,7 +28,7 @@ func Validate[T any](root *T) error {
 	if strings.HasSuffix(path, "]") {
 		path, subject = path[:strings.LastIndex(path, "[")], "each item"
 	}
-	i := slices.IndexFunc(list, func(k Key) bool { return k.Path == path })
+	i := slices.IndexFunc(list, func(k Key) bool { return k.path == path })
 	if i < 0 {
 		return fault
 	}
@@ -34,8 +43,8 @@ func Validate[T any](root *T) error {
 func (l List) demand(key Key, rule, parameter string) string {
 	rule, comparesKeys := strings.CutSuffix(rule, "field")
 	if comparesKeys {
-		sibling := key.Path[:strings.LastIndex(key.Path, ".")+1] + parameter
-		if i := slices.IndexFunc(l, func(k Key) bool { return k.Path == sibling }); i >= 0 {
+		sibling := key.path[:strings.LastIndex(key.path, ".")+1] + parameter
+		if i := slices.IndexFunc(l, func(k Key) bool { return k.path == sibling }); i >= 0 {
 			parameter = l[i].Name
 		}
 	}

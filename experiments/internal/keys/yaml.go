@@ -1,5 +1,11 @@
 package keys
 
+import (
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
 // YAML returns the keys as a config file.
 func (l List) YAML() []byte {
 	root := &yaml.Node{Kind: yaml.MappingNode}

@@ -4,22 +4,22 @@ package pictures
 import (
 	"context"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/fieldcast/fieldcast/datasets"
-	"github.com/fieldcast/fieldcast/datasets/disk"
 	"github.com/fieldcast/fieldcast/experiments/config"
 	"github.com/fieldcast/fieldcast/experiments/figures"
+	"github.com/fieldcast/fieldcast/experiments/internal/folder"
+	"github.com/fieldcast/fieldcast/experiments/internal/forecast"
+	"github.com/fieldcast/fieldcast/experiments/internal/results"
+	"github.com/fieldcast/fieldcast/experiments/internal/source"
 	"github.com/fieldcast/fieldcast/experiments/models"
 	"github.com/fieldcast/fieldcast/experiments/score"
 )
 
 // spectrumTrajectories is how many trajectories a spectrum is the mean of.
 const spectrumTrajectories = 8
-
 
 // Draw writes MODEL-SPLIT.png for the first trajectory of each scored split, and MODEL.gif for
 // that of the last. It returns the spectra on the last split.
@@ -88,4 +88,3 @@ func filmForecast(ctx context.Context, c *config.Config, subject score.Subject, 
 	})
 	return film, truth, predicted, err
 }
-

@@ -1,6 +1,21 @@
 // Package preflight refuses, before any work, a config that cannot be run on this machine.
 package preflight
 
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/internal/keys"
+	"github.com/fieldcast/fieldcast/experiments/internal/machine"
+	"github.com/fieldcast/fieldcast/experiments/internal/probe"
+	"github.com/fieldcast/fieldcast/experiments/internal/progress"
+	"github.com/fieldcast/fieldcast/experiments/internal/runfolder"
+	"github.com/fieldcast/fieldcast/experiments/internal/source"
+	"github.com/fieldcast/fieldcast/experiments/models"
+)
+
 // Open checks a config, fills in what it leaves to the data, and returns the data. The checkpoints
 // are those of the run that is being resumed, if any.
 func Open(ctx context.Context, log progress.Log, c *config.Config, stored runfolder.Checkpoints) (source.Source, error) {

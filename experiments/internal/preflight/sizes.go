@@ -1,5 +1,17 @@
 package preflight
 
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/internal/checkpoint"
+	"github.com/fieldcast/fieldcast/experiments/internal/keys"
+	"github.com/fieldcast/fieldcast/experiments/internal/source"
+	"github.com/fieldcast/fieldcast/experiments/models"
+)
+
 // autoSize lets a model choose the settings that are not given. One that has a checkpoint keeps the
 // choice stored there, so that a run resumes even if the model would now choose otherwise.
 func autoSize(ctx context.Context, c *config.Config, name string, data source.Source, stored *checkpoint.File) error {

@@ -1,6 +1,13 @@
 // Package presets holds the configs that come with the program.
 package presets
 
+import (
+	"embed"
+	"io/fs"
+	"slices"
+	"strings"
+)
+
 //go:embed *.yaml
 var files embed.FS
 

@@ -7,14 +7,16 @@ import (
 	"slices"
 
 	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/fieldcast/fieldcast/experiments/internal/forecast"
 	"github.com/fieldcast/fieldcast/experiments/models"
+	"github.com/fieldcast/fieldcast/experiments/score"
 )
 
 // An Asymmetry says how far a model is from commuting with one family of motions g. Its error is the
 // largest, over the trajectories, of |forecast(g·seen) - g·forecast(seen)| / |forecast(seen)|.
 type Asymmetry struct {
-	Model  string `json:"model"`
-	Family string `json:"family"`
+	Model  string       `json:"model"`
+	Family string       `json:"family"`
 	Error  score.Number `json:"error"`
 }
 
@@ -69,4 +71,3 @@ func equivariance(ctx context.Context, subject score.Subject, set *datasets.Set,
 	}
 	return found, err
 }
-

@@ -1,5 +1,16 @@
 package probe
 
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/fieldcast/fieldcast/experiments/internal/toytest"
+	"github.com/fieldcast/fieldcast/experiments/models"
+	"github.com/fieldcast/fieldcast/experiments/score"
+)
+
 func TestEquivarianceTurnsVectors(t *testing.T) {
 	axis := datasets.Axis{Min: 1, Max: 3}
 	layout := datasets.Layout{Axes: []datasets.Axis{axis, axis, axis}, Fields: []datasets.Field{{Vector: true}}}

@@ -1,5 +1,13 @@
 package probe
 
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/fieldcast/fieldcast/datasets"
+)
+
 // A motion moves points and turns vectors, in place. All but a rotation by any angle are a [datasets.Symmetry].
 type motion interface {
 	MovePoints(l datasets.Layout, points []float32)

@@ -10,14 +10,15 @@ import (
 
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/internal/progress"
+	"github.com/fieldcast/fieldcast/experiments/internal/source"
 	"github.com/fieldcast/fieldcast/experiments/score"
-	"github.com/fieldcast/fieldcast/experiments/tables"
 )
 
 // Findings are what the probes found, on the last split that is scored.
 type Findings struct {
 	Equivariance []Asymmetry `json:"equivariance,omitempty"`
-	Finer        []score.Row       `json:"finer,omitempty"`
+	Finer        []score.Row `json:"finer,omitempty"`
 	Rollouts     []Rollout   `json:"rollouts,omitempty"`
 }
 
@@ -57,8 +58,6 @@ func Sources(log progress.Log, c *config.Config, data source.Source) (finer, lon
 	}
 	return finer, longer, nil
 }
-
-
 
 // Run applies the probes that a config asks for. It measures equivariance on that many trajectories.
 func Run(ctx context.Context, log progress.Log, c *config.Config, data source.Source, subjects []score.Subject, moved int) (p Findings, err error) {
@@ -104,6 +103,3 @@ func probeEach[T any](ctx context.Context, c *config.Config, data source.Source,
 	}
 	return all, nil
 }
-
-
-

@@ -4,15 +4,17 @@ import (
 	"context"
 
 	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/fieldcast/fieldcast/experiments/internal/forecast"
 	"github.com/fieldcast/fieldcast/experiments/models"
+	"github.com/fieldcast/fieldcast/experiments/score"
 )
 
 // A Rollout is a model's error over whole trajectories, which an average alone would flatter if a few blow up.
 type Rollout struct {
-	Model    string  `json:"model"`
-	Observed float64 `json:"observed"`
-	MSE      score.Number  `json:"mse"`
-	Worst    score.Number  `json:"worst"` // the largest MSE of any one trajectory
+	Model    string       `json:"model"`
+	Observed float64      `json:"observed"`
+	MSE      score.Number `json:"mse"`
+	Worst    score.Number `json:"worst"` // the largest MSE of any one trajectory
 }
 
 // stability forecasts each trajectory to its end, at each rate.

@@ -1,6 +1,16 @@
 // Package progress tells the user how work is going: with a bar on a terminal, and in plain lines elsewhere.
 package progress
 
+import (
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+)
+
 // A Log gets lines of progress. The zero Log discards them.
 type Log struct{ Writer io.Writer }
 
@@ -15,7 +25,7 @@ const plainProgressEvery = 10 * time.Second
 
 // A Bar shows how far one job has come, and the time left.
 type Bar struct {
-	log Log
+	log          Log
 	name         string
 	first, total int
 	began, shown time.Time

@@ -1,5 +1,16 @@
 package results
 
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/fieldcast/fieldcast/experiments/internal/progress"
+	"github.com/fieldcast/fieldcast/experiments/score"
+	"github.com/fieldcast/fieldcast/experiments/tables"
+)
+
 // Column names the column in which a row's error stands, such as "t_in test".
 func Column(row score.Row) string {
 	window := row.Window

@@ -1,5 +1,7 @@
 package results
 
+import "github.com/fieldcast/fieldcast/experiments/internal/figures"
+
 // ErrorChart plots each model's error against time, on the last split that was scored.
 func (r *Results) ErrorChart() figures.Chart {
 	chart := figures.Chart{X: "frames after the last one seen", Y: "MSE"}

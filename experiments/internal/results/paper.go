@@ -1,21 +1,18 @@
 package results
 
 import (
-	"reflect"
 	"slices"
 
-	"github.com/fieldcast/fieldcast/datasets/solvers"
 	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/internal/source"
 	"github.com/fieldcast/fieldcast/experiments/score"
 )
-
 
 // counterpart names the model of the paper that each of ours is measured against.
 var counterpart = map[string]string{"enf": "enf", "enf-plus": "enf", "dino": "dino"}
 
 // paperSupervised is the length of t_in in the ENF paper.
 const paperSupervised = 10
-
 
 // paperRows returns the errors that are registered with the PDE, if the config poses the paper's problem.
 func paperRows(c *config.Config) []score.Row {

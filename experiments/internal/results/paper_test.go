@@ -1,5 +1,14 @@
 package results
 
+import (
+	"math"
+	"testing"
+
+	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/internal/keys"
+	"github.com/fieldcast/fieldcast/experiments/score"
+)
+
 func TestThePaperStandsOnlyBesideItsOwnProblem(t *testing.T) {
 	c, err := config.Load("navier-stokes")
 	if err != nil {

@@ -11,12 +11,16 @@ import (
 
 	"github.com/fieldcast/fieldcast/experiments/checkpoint"
 	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/internal/folder"
+	"github.com/fieldcast/fieldcast/experiments/internal/keys"
+	"github.com/fieldcast/fieldcast/experiments/internal/machine"
+	"github.com/fieldcast/fieldcast/experiments/internal/probe"
 	"github.com/fieldcast/fieldcast/experiments/score"
 )
 
 const (
 	resultsFile = "results.json"
-	version = 1
+	version     = 1
 )
 
 // Results are what scoring a run found: the content of results.json.
@@ -30,7 +34,7 @@ type Results struct {
 	Models      []Trained   `json:"models"`
 	Rows        []score.Row `json:"rows"`
 	probe.Findings
-	Spectra  []Spectrum  `json:"spectra,omitempty"`
+	Spectra  []Spectrum        `json:"spectra,omitempty"`
 	Settings map[string]string `json:"settings"` // every config key
 
 	Subsets []*Results `json:"-"` // one for each of train.subsets, stored in its own folder
@@ -96,7 +100,6 @@ func setAside(dir string) error {
 	}
 }
 
-
 // keep copies all that older results say of one model.
 func (r *Results) keep(old *Results, model Trained) {
 	r.Models = append([]Trained{model}, r.Models...)
@@ -111,7 +114,7 @@ func (r *Results) keep(old *Results, model Trained) {
 
 // A Spectrum is the power of the first channel of a last frame, by wavenumber.
 type Spectrum struct {
-	Name  string   `json:"name"` // a model, or "truth"
+	Name  string         `json:"name"` // a model, or "truth"
 	Power []score.Number `json:"power"`
 }
 

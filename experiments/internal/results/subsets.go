@@ -1,5 +1,12 @@
 package results
 
+import (
+	"fmt"
+	"path/filepath"
+
+	"github.com/fieldcast/fieldcast/experiments/config"
+)
+
 // SubsetFolder returns the folder of the same run on fewer training trajectories, inside the main one.
 func SubsetFolder(dir string, size int) string { return filepath.Join(dir, fmt.Sprint("train-", size)) }
 

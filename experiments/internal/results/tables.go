@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/fieldcast/fieldcast/experiments/internal/probe"
 	"github.com/fieldcast/fieldcast/experiments/models"
 	"github.com/fieldcast/fieldcast/experiments/score"
 	"github.com/fieldcast/fieldcast/experiments/tables"
@@ -25,12 +25,6 @@ func (r *Results) Tables() []tables.Table {
 	}
 	return all
 }
-
-
-
-
-
-
 
 // publishedRows returns the ENF paper's errors for the models that r has a counterpart of, if r is for the paper's problem.
 func (r *Results) publishedRows() []score.Row {
@@ -83,7 +77,6 @@ func pivot(title string, ours, paper []score.Row) tables.Table {
 
 // Dataset names the data that the results are for.
 func (r *Results) Dataset() string { return cmp.Or(r.Settings["data.path"], r.Settings["data.name"]) }
-
 
 func (r *Results) costTable() tables.Table {
 	table := tables.Table{Title: "Cost", Header: []string{"model", "parameters", "steps", "training", "training CPU", "scoring"}}

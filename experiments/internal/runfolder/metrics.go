@@ -1,5 +1,14 @@
 package runfolder
 
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/fieldcast/fieldcast/experiments/internal/folder"
+)
+
 const metricsSuffix = ".metrics.jsonl"
 
 // A Metric is one line of a model's log: the mean loss of the steps since the line before.

@@ -1,5 +1,16 @@
 package runfolder
 
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/internal/checkpoint"
+	"github.com/fieldcast/fieldcast/experiments/internal/keys"
+)
+
 // testKeys choose the test data. With data.validation, they are the keys under "data" that training never reads.
 var testKeys = []string{"data.test", "data.test_seed", "data.initial"}
 

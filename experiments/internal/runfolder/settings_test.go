@@ -1,5 +1,13 @@
 package runfolder
 
+import (
+	"testing"
+
+	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/internal/checkpoint"
+	"github.com/fieldcast/fieldcast/experiments/internal/keys"
+)
+
 func TestAdoptTakesOnlyWhatTrainingDependsOn(t *testing.T) {
 	then, err := config.Load("navier-stokes", "seed=3", "data.history=2", "data.test_seed=4", "workers=5")
 	if err != nil {

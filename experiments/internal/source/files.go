@@ -13,6 +13,7 @@ import (
 	"github.com/fieldcast/fieldcast/datasets/formats"
 	"github.com/fieldcast/fieldcast/datasets/solvers"
 	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/internal/progress"
 )
 
 // files is the source of trajectories that are read from files. They are split in order: training
@@ -118,7 +119,6 @@ func (s *files) Load(_ context.Context, p Part) (*datasets.Set, error) {
 	}
 	return set, nil
 }
-
 
 // CheckLayout refuses data that a trained model cannot take.
 func CheckLayout(data, trained datasets.Layout) error {

@@ -1,5 +1,15 @@
 package source
 
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/fieldcast/fieldcast/datasets/solvers"
+	"github.com/fieldcast/fieldcast/experiments/internal/progress"
+	"github.com/fieldcast/fieldcast/experiments/internal/toytest"
+)
+
 func TestSplitsAreByTrajectory(t *testing.T) {
 	path := toytest.WriteReadings(t, 11)
 	starts := func(overrides ...string) (splits [3][]float32, err error) {

@@ -1,10 +1,26 @@
 package source
 
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/fieldcast/fieldcast/datasets/disk"
+	"github.com/fieldcast/fieldcast/datasets/formats"
+	"github.com/fieldcast/fieldcast/datasets/solvers"
+	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/internal/machine"
+	"github.com/fieldcast/fieldcast/experiments/internal/progress"
+	"github.com/fieldcast/fieldcast/graphs/kernels"
+)
+
 // A Solver is the source of trajectories that a PDE solver generates.
 type Solver struct {
 	log progress.Log
 	config.Data
-	layout datasets.Layout
+	layout  datasets.Layout
 	initial [][]float32 // the test split's first frames, if they are given
 }
 

@@ -5,13 +5,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
+	"io"
 
 	"github.com/fieldcast/fieldcast/datasets"
-	"github.com/fieldcast/fieldcast/datasets/formats"
 	"github.com/fieldcast/fieldcast/datasets/solvers"
 	"github.com/fieldcast/fieldcast/experiments/config"
-	"github.com/fieldcast/fieldcast/graphs"
+	"github.com/fieldcast/fieldcast/experiments/internal/progress"
 )
 
 // A Source is where a config's trajectories come from.
@@ -33,7 +32,7 @@ type Source interface {
 
 // A Part is the first Frames frames of the first Count trajectories of a split.
 type Part struct {
-	Split solvers.Split
+	Split         solvers.Split
 	Count, Frames int
 }
 
@@ -83,14 +82,6 @@ func CheckParts(c *config.Config, data Source, parts []Part) error {
 	return data.Check(parts)
 }
 
-
-
-
-
-
-
-
-
 // LastScored returns the last of the scored parts, which probes and pictures use.
 func LastScored(c *config.Config, data Source) Part {
 	parts := Scored(c, data)
@@ -103,4 +94,6 @@ func Head(set *datasets.Set, n int) *datasets.Set {
 }
 
 // Supervised returns the length of t_in, for trajectories of the given length.
-func Supervised(d *config.Data, frames int) int { return min(frames, cmp.Or(d.Supervised, (frames+1)/2)) }
+func Supervised(d *config.Data, frames int) int {
+	return min(frames, cmp.Or(d.Supervised, (frames+1)/2))
+}

@@ -1,9 +1,33 @@
 // Package sweepfolder reads and writes a sweep's folder: the plan in sweep.json, and what has become of each run.
 package sweepfolder
 
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/internal/folder"
+	"github.com/fieldcast/fieldcast/experiments/internal/keys"
+	"github.com/fieldcast/fieldcast/experiments/internal/results"
+	"github.com/fieldcast/fieldcast/experiments/models"
+)
+
 const (
-	version  = 1
-	planFile = "sweep.json"
+	version     = 1
+	planFile    = "sweep.json"
 	failureFile = "failed.txt" // in a run's folder: the error that last stopped it
 )
 
@@ -35,7 +59,9 @@ func (run Run) KeepSizes(c *config.Config) {
 }
 
 // New returns a plan without runs, for a command line that writes to dir.
-func New(dir string, command []string) *Plan { return &Plan{Version: version, Command: command, Dir: dir} }
+func New(dir string, command []string) *Plan {
+	return &Plan{Version: version, Command: command, Dir: dir}
+}
 
 // Add appends a run with the given settings.
 func (p *Plan) Add(settings map[string]string) (Run, error) {
@@ -177,7 +203,7 @@ func (p *Plan) Save(ctx context.Context) error {
 // An Outcome is what has become of a run.
 type Outcome struct {
 	Results *results.Results // nil unless it finished
-	Failure string               // empty unless it failed
+	Failure string           // empty unless it failed
 }
 
 // Outcome reads what has become of a run.

@@ -1,5 +1,11 @@
 package sweepfolder
 
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
 func TestFolderNamesArePortableAndDistinct(t *testing.T) {
 	var names []string
 	for _, label := range []string{"k=a/../b", "k=a:../b", "k=A", "k=a", "k=" + strings.Repeat("x", 300)} {

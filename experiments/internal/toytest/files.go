@@ -1,5 +1,15 @@
 package toytest
 
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/fieldcast/fieldcast/experiments/config"
+)
+
 // WriteReadings saves trajectories of 6 frames on a grid of 4x3, whose u is 100 n + k + x.
 func WriteReadings(t *testing.T, trajectories int) string {
 	t.Helper()

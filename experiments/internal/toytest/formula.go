@@ -1,5 +1,7 @@
 package toytest
 
+import "github.com/fieldcast/fieldcast/experiments/models"
+
 // A Formula is a model that is given by its forecast.
 type Formula struct {
 	models.Model

@@ -22,6 +22,13 @@ const DivergingSeed = 13
 // OnStep is called before each training step, unless it is nil.
 var OnStep func(step int)
 
+// ExtraSize is added to the size that the toy chooses for itself.
+var ExtraSize int
+
+type settings struct {
+	Size int `json:"size"` // without effect; AutoSize makes it the number of training trajectories
+}
+
 // Main is for TestMain. It registers the toy, and runs the tests with a data cache of their own.
 func Main(m *testing.M) {
 	Register()
@@ -44,7 +51,10 @@ func Overrides(more ...string) []string {
 
 // Register adds the model "toy": persistence that decays at a learned rate.
 func Register() {
-	models.Register(models.Definition[struct{}]{Name: "toy", New: func(_ struct{}, task models.Task) (models.Model, error) {
+	autoSize := func(s *settings, _ models.Task, train *datasets.Set, _ func(string) bool) {
+		s.Size = len(train.Trajectories) + ExtraSize
+	}
+	models.Register(models.Definition[settings]{Name: "toy", AutoSize: autoSize, New: func(_ settings, task models.Task) (models.Model, error) {
 		kind, err := models.Find("persistence")
 		if err != nil {
 			return nil, err

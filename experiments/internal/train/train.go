@@ -4,19 +4,20 @@ package train
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
 	"os"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/datasets/disk"
 	"github.com/fieldcast/fieldcast/experiments/checkpoint"
 	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/internal/forecast"
+	"github.com/fieldcast/fieldcast/experiments/internal/machine"
+	"github.com/fieldcast/fieldcast/experiments/internal/progress"
+	"github.com/fieldcast/fieldcast/experiments/internal/runfolder"
 	"github.com/fieldcast/fieldcast/experiments/models"
 	"github.com/fieldcast/fieldcast/experiments/score"
 )
@@ -24,10 +25,8 @@ import (
 // ErrDiverged says that a model's loss stopped being a number.
 var ErrDiverged = errors.New("training diverged")
 
-
 // metricLines is about how many lines a model's log ends up with.
 const metricLines = 500
-
 
 // A trainer takes one model from its last checkpoint to its last step.
 type trainer struct {
@@ -36,7 +35,7 @@ type trainer struct {
 	dir     string
 	header  checkpoint.Header
 	before  checkpoint.Progress // when this process took over
-	watch machine.Stopwatch
+	watch   machine.Stopwatch
 	metrics []runfolder.Metric
 }
 
@@ -110,7 +109,6 @@ func (t *trainer) loop(ctx context.Context, set *datasets.Set, saveEvery time.Du
 	return err
 }
 
-
 // save writes the log and then the checkpoint. A finished checkpoint drops all but the weights.
 func (t *trainer) save() error {
 	t.header.WallSeconds, t.header.CPUSeconds = t.before.WallSeconds+t.watch.Wall(), t.before.CPUSeconds+t.watch.CPU()
@@ -123,8 +121,6 @@ func (t *trainer) save() error {
 	}
 	return disk.WriteAtomic(runfolder.CheckpointPath(t.dir, t.header.Model), func(file *os.File) error { return checkpoint.Write(file, t.header, tensors) })
 }
-
-
 
 func (t *trainer) saveMetrics() error {
 	if t.Kind.Baseline {
