@@ -17,9 +17,9 @@ import (
 	"github.com/fieldcast/fieldcast/experiments/internal/results"
 	"github.com/fieldcast/fieldcast/experiments/internal/runfolder"
 	"github.com/fieldcast/fieldcast/experiments/internal/source"
+	"github.com/fieldcast/fieldcast/experiments/internal/toytest"
 	"github.com/fieldcast/fieldcast/experiments/internal/train"
 	"github.com/fieldcast/fieldcast/experiments/score"
-	"github.com/fieldcast/fieldcast/experiments/toytest"
 	"github.com/fieldcast/fieldcast/graphs"
 )
 

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fieldcast/fieldcast/experiments/checkpoint"
 	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/internal/checkpoint"
 	"github.com/fieldcast/fieldcast/experiments/internal/folder"
 	"github.com/fieldcast/fieldcast/experiments/internal/forecast"
 	"github.com/fieldcast/fieldcast/experiments/internal/machine"

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/fieldcast/fieldcast/experiments/internal/runfolder"
-	"github.com/fieldcast/fieldcast/experiments/toytest"
+	"github.com/fieldcast/fieldcast/experiments/internal/toytest"
 )
 
 // stepTime, in the environment, turns the test binary into the command, with a toy whose steps take that long.

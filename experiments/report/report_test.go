@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/fieldcast/fieldcast/experiments"
+	"github.com/fieldcast/fieldcast/experiments/internal/toytest"
 	"github.com/fieldcast/fieldcast/experiments/sweep"
-	"github.com/fieldcast/fieldcast/experiments/toytest"
 )
 
 func TestMain(m *testing.M) { toytest.Main(m) }

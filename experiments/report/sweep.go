@@ -10,7 +10,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"gonum.org/v1/plot"
 
-	"github.com/fieldcast/fieldcast/experiments/figures"
+	"github.com/fieldcast/fieldcast/experiments/internal/figures"
 	"github.com/fieldcast/fieldcast/experiments/internal/results"
 	"github.com/fieldcast/fieldcast/experiments/internal/sweepfolder"
 	"github.com/fieldcast/fieldcast/experiments/score"

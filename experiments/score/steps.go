@@ -7,7 +7,6 @@ import (
 
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/experiments/internal/forecast"
-	"github.com/fieldcast/fieldcast/experiments/internal/source"
 	"github.com/fieldcast/fieldcast/experiments/models"
 )
 
@@ -56,7 +55,7 @@ type part struct {
 }
 
 // splitChannels returns all channels as one part and, if there are both, scalars and vectors as two more.
-func splitChannels(layout datasets.Layout) []source.Part {
+func splitChannels(layout datasets.Layout) []part {
 	var all, scalar, vector []bool
 	for _, f := range layout.Fields {
 		for range layout.Width(f) {
@@ -64,9 +63,9 @@ func splitChannels(layout datasets.Layout) []source.Part {
 		}
 	}
 	if !slices.Contains(scalar, true) || !slices.Contains(vector, true) {
-		return []source.Part{{holds: all}}
+		return []part{{holds: all}}
 	}
-	return []source.Part{{holds: all}, {name: "scalar", holds: scalar}, {name: "vector", holds: vector}}
+	return []part{{holds: all}, {name: "scalar", holds: scalar}, {name: "vector", holds: vector}}
 }
 
 func (p *part) add(truth datasets.Trajectory, predicted []float32) {

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/fieldcast/fieldcast/experiments"
-	"github.com/fieldcast/fieldcast/experiments/toytest"
+	"github.com/fieldcast/fieldcast/experiments/internal/toytest"
 )
 
 func TestMain(m *testing.M) { toytest.Main(m) }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/datasets/formats"
-	"github.com/fieldcast/fieldcast/experiments/figures"
+	"github.com/fieldcast/fieldcast/experiments/internal/figures"
 	"github.com/fieldcast/fieldcast/experiments/internal/folder"
 	"github.com/fieldcast/fieldcast/experiments/internal/progress"
 	"github.com/fieldcast/fieldcast/experiments/internal/source"

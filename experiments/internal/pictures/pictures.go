@@ -9,7 +9,7 @@ import (
 
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/experiments/config"
-	"github.com/fieldcast/fieldcast/experiments/figures"
+	"github.com/fieldcast/fieldcast/experiments/internal/figures"
 	"github.com/fieldcast/fieldcast/experiments/internal/folder"
 	"github.com/fieldcast/fieldcast/experiments/internal/forecast"
 	"github.com/fieldcast/fieldcast/experiments/internal/results"

@@ -12,8 +12,8 @@ import (
 
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/datasets/disk"
-	"github.com/fieldcast/fieldcast/experiments/checkpoint"
 	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/internal/checkpoint"
 	"github.com/fieldcast/fieldcast/experiments/internal/forecast"
 	"github.com/fieldcast/fieldcast/experiments/internal/machine"
 	"github.com/fieldcast/fieldcast/experiments/internal/progress"
