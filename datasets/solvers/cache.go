@@ -4,11 +4,15 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
+	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -17,12 +21,15 @@ import (
 	"github.com/fieldcast/fieldcast/datasets/disk"
 )
 
-// A cached file is a line of JSON, padded with spaces to headerSize bytes, and then float32 values
-// as [trajectory, frame, point, channel]. Its name holds a hash of the header.
+// A cached file is a line of JSON, padded with spaces to headerSize bytes, then float32 values as
+// [trajectory, frame, point, channel], and last the CRC-32C of all that. Version 1 lacks the
+// checksum. A file's name holds a hash of its header.
 const (
-	cacheVersion = 1
+	cacheVersion = 2
 	headerSize   = 4096
 )
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 type cacheHeader struct {
 	Version  int             `json:"fieldcast_dataset"`
@@ -46,8 +53,8 @@ func CacheDir() (string, error) {
 	return filepath.Join(dir, "fieldcast"), nil
 }
 
-// Load maps the trajectories from the cache, and generates them first if they are missing or cut
-// short. Of several processes that ask at once, one generates and the others wait. The mapping
+// Load maps the trajectories from the cache, and generates them first if they are missing or
+// damaged. Of several processes that ask at once, one generates and the others wait. The mapping
 // lasts as long as the process. Trajectories from given first frames are not cached.
 func (r Request) Load(ctx context.Context) (datasets.Set, error) {
 	if r.Initial != nil {
@@ -57,36 +64,40 @@ func (r Request) Load(ctx context.Context) (datasets.Set, error) {
 	if err != nil {
 		return datasets.Set{}, err
 	}
-	if !entry.complete() {
-		err := entry.fill(ctx)
-		if _, ok := errors.AsType[*os.PathError](err); ok {
-			err = fmt.Errorf("cannot cache the dataset (%w): set FIELDCAST_CACHE to a writable folder with room", err)
-		}
-		if err != nil {
-			return datasets.Set{}, err
-		}
+	values, ok := entry.open()
+	if !ok {
+		values, err = entry.fill(ctx)
 	}
-	mapped, err := disk.Map(entry.path)
+	if _, ok := errors.AsType[*os.PathError](err); ok {
+		err = fmt.Errorf("cannot cache the dataset (%w): set FIELDCAST_CACHE to a writable folder with room", err)
+	}
 	if err != nil {
 		return datasets.Set{}, err
 	}
-	return entry.set(disk.Floats(mapped[headerSize:])), nil
+	return entry.set(values), nil
 }
 
-// Size returns the bytes that the values take and whether Load would find them ready, or else
-// why r cannot be served.
+// Size returns the bytes that the values take and whether the cache has a file of that size for
+// them, or else why r cannot be served. It reads no values.
 func (r Request) Size() (size int64, cached bool, err error) {
 	entry, err := r.cacheEntry()
 	if err != nil {
 		return 0, false, err
 	}
-	return entry.bytes(), r.Initial == nil && entry.complete(), nil
+	return entry.bytes(), r.Initial == nil && slices.ContainsFunc(entry.files, cacheFile.present), nil
 }
 
+// A cacheEntry lists the files that may hold a request's values, the newest version first.
 type cacheEntry struct {
 	plan
-	path   string
-	header []byte
+	files []cacheFile
+}
+
+type cacheFile struct {
+	path     string
+	header   []byte
+	size     int64
+	checksum bool
 }
 
 func (r Request) cacheEntry() (cacheEntry, error) {
@@ -106,43 +117,92 @@ func (r Request) cacheEntry() (cacheEntry, error) {
 	if string(constants) != "{}" {
 		settings = fmt.Appendf(settings[:len(settings)-1], ",%s", constants[1:])
 	}
-	line, _ := json.Marshal(cacheHeader{cacheVersion, p.pde.Revision, settings, p.Split, p.Seed, p.Count}) // as above
-	hash := sha256.Sum256(line)
-	name := fmt.Sprintf("%s-%s-%dx%d-%x.f32", p.Settings.Name, p.Split, p.Count, p.Frames, hash[:8])
-	return cacheEntry{p, filepath.Join(dir, name), fmt.Appendf(nil, "%-*s\n", headerSize-1, line)}, nil
+	entry := cacheEntry{plan: p}
+	for version := cacheVersion; version > 0; version-- {
+		line, _ := json.Marshal(cacheHeader{version, p.pde.Revision, settings, p.Split, p.Seed, p.Count}) // as above
+		hash := sha256.Sum256(line)
+		file := cacheFile{
+			path:     filepath.Join(dir, fmt.Sprintf("%s-%s-%dx%d-%x.f32", p.Settings.Name, p.Split, p.Count, p.Frames, hash[:8])),
+			header:   fmt.Appendf(nil, "%-*.*s\n", headerSize-1, headerSize-1, line),
+			size:     headerSize + p.bytes(),
+			checksum: version > 1,
+		}
+		if file.checksum {
+			file.size += crc32.Size
+		}
+		entry.files = append(entry.files, file)
+	}
+	return entry, nil
 }
 
-func (e cacheEntry) complete() bool {
-	mapped, err := disk.Map(e.path)
-	if err != nil {
+func (f cacheFile) present() bool {
+	info, err := os.Stat(f.path)
+	return err == nil && info.Size() == f.size
+}
+
+// intact reports whether a file's contents are as they were written, as far as its version can tell.
+func (f cacheFile) intact(contents []byte) bool {
+	if int64(len(contents)) != f.size || !bytes.HasPrefix(contents, f.header) {
 		return false
 	}
-	whole := int64(len(mapped)) == headerSize+e.bytes() && bytes.HasPrefix(mapped, e.header)
-	return mapped.Unmap() == nil && whole
+	end := len(contents) - crc32.Size
+	return !f.checksum || crc32.Checksum(contents[:end], castagnoli) == binary.LittleEndian.Uint32(contents[end:])
 }
 
-func (e cacheEntry) fill(ctx context.Context) (err error) {
-	if err := os.MkdirAll(filepath.Dir(e.path), 0o777); err != nil {
-		return err
+// open maps the values of the first file that is intact.
+func (e cacheEntry) open() (values []float32, ok bool) {
+	for _, file := range e.files {
+		if mapped, err := disk.Map(file.path); err == nil {
+			if file.intact(mapped) {
+				return disk.Floats(mapped[headerSize:][:e.bytes()]), true
+			}
+			_ = mapped.Unmap() // if this fails, so will replacing the file, where that matters
+		}
 	}
-	lock := flock.New(e.path + ".lock")
+	return nil, false
+}
+
+// fill generates the newest version's file, unless another process has meanwhile, and opens it.
+func (e cacheEntry) fill(ctx context.Context) (values []float32, err error) {
+	path := e.files[0].path
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return nil, err
+	}
+	lock := flock.New(path + ".lock")
 	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
-		return err
+		return nil, err
 	}
 	defer func() { err = errors.Join(err, lock.Unlock()) }()
-	if e.complete() {
-		return nil
+	if values, ok := e.open(); ok {
+		return values, nil
 	}
-	if err := disk.RemoveLeftovers(e.path); err != nil {
+	if err := disk.RemoveLeftovers(path); err != nil {
+		return nil, err
+	}
+	if err := disk.WriteAtomic(path, func(file *os.File) error { return e.write(ctx, file) }); err != nil {
+		return nil, err
+	}
+	if values, ok := e.open(); ok {
+		return values, nil
+	}
+	return nil, fmt.Errorf("%s does not read back as it was written: set FIELDCAST_CACHE to a folder on another disk", path)
+}
+
+func (e cacheEntry) write(ctx context.Context, file *os.File) error {
+	if _, err := file.Write(e.files[0].header); err != nil {
 		return err
 	}
-	return disk.WriteAtomic(e.path, func(file *os.File) error {
-		if _, err := file.Write(e.header); err != nil {
-			return err
-		}
-		return e.Stream(ctx, func(index int, values []float32) error {
-			_, err := file.WriteAt(disk.Bytes(values), headerSize+4*int64(index)*int64(len(values)))
-			return err
-		})
+	err := e.Stream(ctx, func(index int, values []float32) error {
+		_, err := file.WriteAt(disk.Bytes(values), headerSize+int64(index)*e.trajectoryBytes())
+		return err
 	})
+	if err != nil {
+		return err
+	}
+	sum, end := crc32.New(castagnoli), headerSize+e.bytes()
+	if _, err := io.Copy(sum, io.NewSectionReader(file, 0, end)); err != nil { // trajectories came in any order
+		return err
+	}
+	_, err = file.WriteAt(binary.LittleEndian.AppendUint32(nil, sum.Sum32()), end)
+	return err
 }

@@ -55,8 +55,8 @@ func TestLoadReplacesDamagedFiles(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	leftover := entry.path + ".partial-killed"
-	if err := errors.Join(os.WriteFile(entry.path, entry.header, 0o600), os.WriteFile(leftover, nil, 0o600)); err != nil {
+	leftover := entry.files[0].path + ".partial-killed"
+	if err := errors.Join(os.WriteFile(entry.files[0].path, entry.files[0].header, 0o600), os.WriteFile(leftover, nil, 0o600)); err != nil {
 		t.Fatal(err)
 	}
 	if got, err := r.Load(t.Context()); err != nil || !reflect.DeepEqual(got, generate(t, r)) {
@@ -95,7 +95,7 @@ func TestUnwritableCacheNamesTheRemedy(t *testing.T) {
 func TestCacheNameIsStable(t *testing.T) {
 	emptyCache(t)
 	entry, err := Request{Settings: defaults(t, "navier-stokes"), Split: Train, Count: 8192, Frames: 10}.cacheEntry()
-	if got, want := filepath.Base(entry.path), "navier-stokes-train-8192x10-994750cc4fc41c85.f32"; err != nil || got != want {
+	if got, want := filepath.Base(entry.files[1].path), "navier-stokes-train-8192x10-994750cc4fc41c85.f32"; err != nil || got != want {
 		t.Errorf("got %s (%v), want %s", got, err, want)
 	}
 }
