@@ -90,7 +90,7 @@ func (m *maxwell) restagger(f field, channel int, to side) field {
 
 // advance leapfrogs, with half steps of H at both ends so that E and H are of one time.
 func (m *maxwell) advance(ctx context.Context, span float64) error {
-	steps := int(math.Ceil(span/(courant*slices.Min(m.spacing)) - 1e-9))
+	steps := stepsIn(span, 1/(courant*slices.Min(m.spacing)))
 	dt := span / float64(max(steps, 1))
 	m.addCurl(m.h, -dt/2, m.e, toCentre)
 	for left := steps; left > 0 && ctx.Err() == nil; left-- {

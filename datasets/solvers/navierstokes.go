@@ -1,8 +1,8 @@
 package solvers
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"slices"
 
@@ -20,7 +20,7 @@ func init() {
 	Register(standard, flowConstants{standardViscosity, standardForcing}, func(s Settings, c flowConstants) PDE {
 		return PDE{
 			Layout: cube(2, datasets.Axis{Max: 1, Periodic: true}, datasets.Field{Name: "vorticity"}),
-			Solve:  func(ctx context.Context, batch []Job) error { return newNavierStokes(s, c).solve(ctx, batch) },
+			Solve:  func(ctx context.Context, batch []Job) error { return newNavierStokes(s, c).solve(ctx, s, batch) },
 			Batch:  kernels.Lanes,
 			Symmetries: []datasets.Symmetry{ // those that keep the forcing
 				quarterTurn, {Shift: []float64{0.5, 0}},
@@ -45,22 +45,13 @@ const (
 	standardForcing   = 0.3
 	standardCutoff    = 21
 	standardStepRate  = 32 // steps in a unit of time
-	maxHalvings       = 8  // of the step
 )
 
-// navierStokes solves dw/dt + u·∇w = ν∇²w + f on the unit torus, one trajectory in each lane.
+// newNavierStokes solves dw/dt + u·∇w = ν∇²w + F(cos 4πx + cos 4πy) on the unit torus.
 //
 // The warm-up keeps only the modes that viscosity leaves alive. Chaos would otherwise amplify
 // rounding errors until each finer grid had a trajectory of its own.
-type navierStokes struct {
-	Settings
-	flowConstants
-	warm, flow *vorticityFlow
-	grid       *sampler
-	stepRate   float64
-}
-
-func newNavierStokes(s Settings, c flowConstants) *navierStokes {
+func newNavierStokes(s Settings, c flowConstants) spectralSimulation {
 	alive := math.Inf(1) // the highest wavenumber that viscosity spares
 	if c.Viscosity > 0 {
 		alive = standardCutoff * max(1, math.Sqrt(standardViscosity/c.Viscosity)*math.Pow(max(1, math.Abs(c.Forcing)/standardForcing), 0.25))
@@ -70,71 +61,47 @@ func newNavierStokes(s Settings, c flowConstants) *navierStokes {
 		all[axis] = (n - 1) / 3 // the two-thirds rule
 		living[axis] = int(min(alive, float64(all[axis])))
 	}
-	n := &navierStokes{
-		Settings: s, flowConstants: c,
-		flow:     newVorticityFlow(all, c.Viscosity, c.Forcing),
-		grid:     newSampler(all, s.Grid),
-		stepRate: standardStepRate * max(1, float64(living.widest())/standardCutoff),
-	}
-	if n.warm = n.flow; living != all {
-		n.warm = newVorticityFlow(living, c.Viscosity, c.Forcing)
-	}
-	return n
-}
-
-func (n *navierStokes) solve(ctx context.Context, batch []Job) error {
-	if batch[0].Random == nil {
-		n.grid.analyse(n.flow.spectrum, batch)
-	} else {
-		drawVorticity(n.warm.spectrum, batch)
-		if err := n.advance(ctx, n.warm, len(batch), n.WarmUp); err != nil {
-			return err
+	equation := vorticityEquation{viscosity: c.Viscosity, force: map[[2]int]float64{{2, 0}: c.Forcing, {0, 2}: c.Forcing}}
+	flow := newVorticityFlow(all, equation, integratingFactorRK4)
+	stepRate := standardStepRate * max(1, float64(living.widest())/standardCutoff)
+	// The rms speed may carry the shortest living wave through at most a radian in a step.
+	limit := stepRate / (2 * math.Pi * float64(living.widest()))
+	advance := func(ctx context.Context, flow *vorticityFlow, lanes int, span float64) error {
+		total := stepsIn(span, stepRate)
+		for done := 0; done < total; done += standardStepRate {
+			dt, steps := span/float64(total), min(total-done, standardStepRate)
+			gain := math.Abs(c.Forcing) / (4 * math.Pi) * dt * float64(steps) // the most speed that the forcing adds
+			if err := cmp.Or(flow.advanceSafely(lanes, dt, steps, gain, limit), ctx.Err()); err != nil {
+				return err
+			}
 		}
-		n.flow.copyFrom(n.warm.spectrum)
-		n.grid.synthesise(batch, 0, n.flow.spectrum)
+		return nil
 	}
-	for k := 1; k < n.Frames; k++ {
-		if err := n.advance(ctx, n.flow, len(batch), n.FrameTime); err != nil {
+	return spectralSimulation{
+		channels: []spectrum{flow.spectrum},
+		start: func(ctx context.Context, batch []Job) error {
+			warm := flow
+			if living != all {
+				warm = newVorticityFlow(living, equation, integratingFactorRK4)
+			}
+			drawVorticity(warm.spectrum, batch, 1)
+			err := advance(ctx, warm, len(batch), s.WarmUp)
+			flow.copyFrom(warm.spectrum)
 			return err
-		}
-		n.grid.synthesise(batch, k, n.flow.spectrum)
+		},
+		advance: func(ctx context.Context, lanes int, span float64) error { return advance(ctx, flow, lanes, span) },
 	}
-	return nil
 }
 
 // drawVorticity draws a Gaussian field from the low modes outwards, so that all grids share them.
-func drawVorticity(start spectrum, batch []Job) {
+// Its complex noise has the given standard deviation.
+func drawVorticity(start spectrum, batch []Job, noise float64) {
 	clear(start.modes)
 	for kx, ky := range shells(start.widest()) {
 		k2 := 4 * math.Pi * math.Pi * float64(kx*kx+ky*ky)
-		spread := math.Sqrt2 * math.Pow(7, 1.5) * math.Pow(k2+49, -1.25) / 2
+		spread := math.Sqrt2 * math.Pow(7, 1.5) * math.Pow(k2+49, -1.25) / 2 * noise
 		for lane, job := range batch {
 			start.set(kx, ky, lane, complex(spread*job.Random.NormFloat64(), spread*job.Random.NormFloat64()))
 		}
 	}
-}
-
-// advance moves the first lanes of a flow on. Every few steps it finds the lanes that are too fast
-// for the usual step and gives them shorter ones, so that none depends on the others in its batch.
-func (n *navierStokes) advance(ctx context.Context, flow *vorticityFlow, lanes int, span float64) error {
-	// The rms speed may carry the shortest living wave through at most a radian in a step.
-	limit := n.stepRate / (2 * math.Pi * float64(n.warm.widest()))
-	total := int(math.Ceil(span*n.stepRate - 1e-9))
-	for done := 0; done < total; done += standardStepRate {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		dt, steps := span/float64(total), min(total-done, standardStepRate)
-		gain := math.Abs(n.Forcing) / (4 * math.Pi) * dt * float64(steps) // the most speed that the forcing adds
-		halvings := make([]int, lanes)
-		for lane, speed := range flow.speeds()[:lanes] {
-			need := math.Ceil(math.Log2(max(1, (speed+gain)/limit)))
-			if !(need <= maxHalvings) {
-				return fmt.Errorf("the flow is too fast for %g steps in a unit of time: weaken data.forcing or data.initial", n.stepRate*(1<<maxHalvings))
-			}
-			halvings[lane] = int(need)
-		}
-		flow.advanceLanes(dt, steps, halvings)
-	}
-	return nil
 }

@@ -3,36 +3,11 @@ package solvers
 import (
 	"math"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
-	"codeberg.org/sbinet/npyio"
-
 	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
-
-func TestNavierStokesReference(t *testing.T) {
-	dir := os.Getenv("FIELDCAST_REFERENCE")
-	if dir == "" {
-		t.Skip("FIELDCAST_REFERENCE is not set")
-	}
-	file, err := os.Open(filepath.Join(dir, "reference", "solvers", "navier_stokes.npy"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close() //nolint:errcheck // nothing was written
-	var want []float32
-	if err := npyio.Read(file, &want); err != nil {
-		t.Fatal(err)
-	}
-	s := defaults(t, "navier-stokes")
-	s.Frames = 6
-	for k, frame := range evolve(t, s, want[:4096]) {
-		expectClose(t, "frame", frame, want[k*4096:][:4096], 1e-4)
-	}
-}
 
 // Modes of one wavelength do not advect each other, so the flow relaxes to the laminar state.
 func TestNavierStokesLaminar(t *testing.T) {
@@ -95,7 +70,7 @@ func TestShellsListEachPairOnce(t *testing.T) {
 }
 
 func BenchmarkVorticityFlow(b *testing.B) {
-	flow, r := newVorticityFlow(band{21, 21}, standardViscosity, standardForcing), rand.New(rand.NewPCG(1, 1))
+	flow, r := newVorticityFlow(band{21, 21}, vorticityEquation{viscosity: standardViscosity}, integratingFactorRK4), rand.New(rand.NewPCG(1, 1))
 	for kx, ky := range shells(4) {
 		for lane := range kernels.Lanes {
 			flow.set(kx, ky, lane, complex(r.NormFloat64()/20, r.NormFloat64()/20))

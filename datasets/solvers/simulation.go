@@ -37,6 +37,36 @@ func simulate(ctx context.Context, m simulation, s Settings, job Job) error {
 	return nil
 }
 
+// A spectralSimulation holds the state of a batch of periodic trajectories, one in each lane.
+type spectralSimulation struct {
+	channels []spectrum
+	origin   float64                                      // see newSampler
+	start    func(ctx context.Context, batch []Job) error // draws the starts and warms them up
+	advance  func(ctx context.Context, lanes int, span float64) error
+}
+
+func (m spectralSimulation) solve(ctx context.Context, s Settings, batch []Job) error {
+	grid := newSampler(m.channels[0].band, s.Grid, m.origin)
+	if batch[0].Random == nil {
+		grid.load(m.channels, batch)
+	} else {
+		if err := m.start(ctx, batch); err != nil {
+			return err
+		}
+		grid.save(batch, 0, m.channels)
+	}
+	for k := 1; k < s.Frames; k++ {
+		if err := m.advance(ctx, len(batch), s.FrameTime); err != nil {
+			return err
+		}
+		grid.save(batch, k, m.channels)
+	}
+	return nil
+}
+
+// stepsIn returns the fewest steps that cover a span at the given number in a unit of time.
+func stepsIn(span, rate float64) int { return int(math.Ceil(span*rate - 1e-9)) }
+
 // A system is a PDE that is discrete in space.
 type system interface {
 	addRates(rates []field) // the time derivative of each field of the state
@@ -55,13 +85,14 @@ type rungeKutta struct {
 	system              system
 	state, start, rates []field
 	zero                field
+	time                float64
 }
 
 func newRungeKutta(s system, l lattice, fields int) rungeKutta {
-	return rungeKutta{s, l.newFields(fields), l.newFields(fields), l.newFields(fields), l.newField()}
+	return rungeKutta{s, l.newFields(fields), l.newFields(fields), l.newFields(fields), l.newField(), 0}
 }
 
-func (r rungeKutta) advance(ctx context.Context, span float64) error {
+func (r *rungeKutta) advance(ctx context.Context, span float64) error {
 	for span > 0 {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -72,12 +103,12 @@ func (r rungeKutta) advance(ctx context.Context, span float64) error {
 		}
 		dt := span / max(1, math.Ceil(span*rate))
 		r.step(float32(dt))
-		span -= dt
+		span, r.time = span-dt, r.time+dt
 	}
 	return nil
 }
 
-func (r rungeKutta) step(dt float32) {
+func (r *rungeKutta) step(dt float32) {
 	for i, f := range r.state {
 		copy(r.start[i].values, f.values)
 	}

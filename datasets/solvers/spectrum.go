@@ -2,7 +2,6 @@ package solvers
 
 import (
 	"iter"
-	"math"
 
 	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
@@ -41,6 +40,16 @@ func (s spectrum) set(kx, ky, lane int, z complex128) {
 	}
 }
 
+// makeReal makes the modes with kx = 0 conjugates of each other. Rounding errors that break this
+// are invisible in the field, so nothing else would stop an unstable equation from growing them.
+func (s spectrum) makeReal() {
+	for ky := 1; ky <= s.band[1]; ky++ {
+		from, to := &s.modes[s.band[1]+ky], &s.modes[s.band[1]-ky]
+		to.Re = from.Re
+		kernels.Scale(to.Im[:], from.Im[:], -1)
+	}
+}
+
 // copyFrom copies the modes that both bands have and clears the rest.
 func (s spectrum) copyFrom(other spectrum) {
 	for i := range s.modes {
@@ -66,80 +75,5 @@ func shells(cutoff int) iter.Seq2[int, int] {
 				}
 			}
 		}
-	}
-}
-
-// A sampler converts between spectra and values on a grid of any size. It runs once a frame, so
-// plain matrix products do.
-type sampler struct {
-	band
-	alongX kernels.Matrix // [x, (kx, part)]
-	alongY kernels.Matrix // [(part, y), (ky, part)]
-	half   kernels.Matrix // [(kx, part), (y, lane)]
-	values kernels.Matrix // [x, (y, lane)]
-}
-
-func newSampler(b band, grid []int) *sampler {
-	nx, ny := grid[0], grid[1]
-	s := &sampler{
-		band: b, alongX: newMatrix(nx, 2*(b[0]+1)), alongY: newMatrix(2*ny, 2*b.width()),
-		half: newMatrix(2*(b[0]+1), ny*kernels.Lanes), values: newMatrix(nx, ny*kernels.Lanes),
-	}
-	for x := range nx {
-		for kx := range b[0] + 1 {
-			sin, cos := math.Sincos(2 * math.Pi * float64(kx*x) / float64(nx))
-			s.alongX.Row(x)[2*kx], s.alongX.Row(x)[2*kx+1] = copies(kx)*float32(cos), copies(kx)*float32(-sin)
-		}
-	}
-	for y := range ny {
-		re, im := s.alongY.Row(y), s.alongY.Row(ny+y)
-		for i := range b.width() {
-			sin, cos := math.Sincos(2 * math.Pi * float64((i-b[1])*y) / float64(ny))
-			re[2*i], re[2*i+1], im[2*i], im[2*i+1] = float32(cos), float32(-sin), float32(sin), float32(cos)
-		}
-	}
-	return s
-}
-
-// copies returns how many rows of the whole spectrum the row kx stands for.
-func copies(kx int) float32 { return float32(min(kx+1, 2)) }
-
-// row returns row kx of a spectrum, and of the half-transformed field, with a column for each lane.
-func (s *sampler) row(field spectrum, kx int) (modes, half kernels.Matrix) {
-	return kernels.Mat(kernels.Floats(field.modes[kx*s.width():][:s.width()]), 2*s.width(), kernels.Lanes),
-		kernels.Mat(s.half.Data[2*kx*s.half.Cols:], s.alongY.Rows, kernels.Lanes)
-}
-
-// synthesise writes frame k of each job from its lane.
-func (s *sampler) synthesise(batch []Job, k int, field spectrum) {
-	for kx := range s.band[0] + 1 {
-		modes, half := s.row(field, kx)
-		kernels.Gemm(half, s.alongY, modes)
-	}
-	kernels.Gemm(s.values, s.alongX, s.half)
-	for x := range s.values.Rows {
-		row, ny := s.values.Row(x), s.alongY.Rows/2
-		for lane, job := range batch {
-			out := job.Frames[k][x*ny:][:ny]
-			for y := range out {
-				out[y] = row[y*kernels.Lanes+lane]
-			}
-		}
-	}
-}
-
-// analyse sets a spectrum from the first frames of a batch, dropping what lies outside the band.
-func (s *sampler) analyse(field spectrum, batch []Job) {
-	clear(s.values.Data)
-	for lane, job := range batch {
-		for i, v := range job.Frames[0] {
-			s.values.Data[i*kernels.Lanes+lane] = v / float32(len(job.Frames[0]))
-		}
-	}
-	kernels.Gemm(s.half, s.alongX.T(), s.values)
-	for kx := range s.band[0] + 1 {
-		modes, half := s.row(field, kx)
-		kernels.Gemm(modes, s.alongY.T(), half)
-		kernels.Scale(modes.Data, modes.Data, 1/copies(kx))
 	}
 }

@@ -1,13 +1,35 @@
 package solvers
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
 	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
-// A vorticityFlow advances a spectrum of vorticity by integrating-factor RK4.
+// A vorticityEquation is dw/dt + u·∇w = ν∇²w - drag·w + f on the unit torus, with -∇²ψ = w and
+// u = (∂ψ/∂y, -∂ψ/∂x).
+type vorticityEquation struct {
+	viscosity, drag float64
+	force           map[[2]int]float64 // f, as the amplitude of cos 2πk·x for each k
+	reversed        bool               // ∇²ψ = w, which reverses u
+}
+
+// A stage holds the weights of one stage of a time step for one mode: see [kernels.VorticityStage].
+// In the first stage in and base are the state. Later in is the last stage's out, and so is base
+// in the final stage, whose out is the new state.
+type stage struct{ in, inRate, base, baseRate float64 }
+
+// A scheme returns the stages of a step of dt, for a mode that decays at the given rate.
+type scheme func(decay, dt float64) []stage
+
+func integratingFactorRK4(decay, dt float64) []stage {
+	e := math.Exp(-min(decay*dt/2, 15)) // the floor keeps products from being denormal
+	return []stage{{e * e, dt / 6 * e * e, e, dt / 2 * e}, {1, dt / 3 * e, e, dt / 2}, {1, dt / 3 * e, e * e, dt * e}, {1, dt / 6, 1, dt / 6}}
+}
+
+// A vorticityFlow advances a spectrum of vorticity, one trajectory in each lane.
 //
 // With z = u + iv, the advection term is a linear function of the transform of z² at k and -k, so
 // a stage takes one complex transform each way. Rows outside the band are never transformed. Any
@@ -15,12 +37,13 @@ import (
 // chosen for speed and need not be the grid's.
 type vorticityFlow struct {
 	spectrum
-	viscosity, forcing float64
+	vorticityEquation
+	scheme scheme
 
 	sum   spectrum // the Runge-Kutta sum
 	dt    float64
-	prime []kernels.VorticityMode    // [mode]: takes the velocity of the state and changes nothing
-	steps [4][]kernels.VorticityMode // [stage][mode]
+	prime []kernels.VorticityMode   // [mode]: takes the velocity of the state and changes nothing
+	steps [][]kernels.VorticityMode // [stage][mode]
 
 	// mixed is [kx, y] for kx from -cutoff to cutoff, then a row of zeros and a row to discard.
 	// A line holds one row of modes, then a zero and a slot to discard.
@@ -35,10 +58,10 @@ type vorticityFlow struct {
 	cells              int
 }
 
-func newVorticityFlow(b band, viscosity, forcing float64) *vorticityFlow {
+func newVorticityFlow(b band, equation vorticityEquation, s scheme) *vorticityFlow {
 	nx, ny := kernels.FFTSize(3*b[0]+1), kernels.FFTSize(3*b[1]+1)
 	f := &vorticityFlow{
-		spectrum: newSpectrum(b), sum: newSpectrum(b), viscosity: viscosity, forcing: forcing,
+		spectrum: newSpectrum(b), sum: newSpectrum(b), vorticityEquation: equation, scheme: s,
 		size: ny, stride: ny + 1, // a power of two would send a whole column to one cache set
 		column: make([]kernels.Complex, nx), cells: nx * ny,
 	}
@@ -67,12 +90,24 @@ func bandTransforms(n, cutoff, stride int) (inverse, forward *kernels.FFT) {
 	return kernels.NewFFT(from, points), kernels.NewFFT(points, to)
 }
 
-// advanceLanes is advance with each lane's step halved the given number of times.
-func (f *vorticityFlow) advanceLanes(dt float64, steps int, halvings []int) {
+// maxHalvings bounds how often advanceSafely halves a step.
+const maxHalvings = 8
+
+// advanceSafely takes steps of dt in the first lanes. A lane whose rms speed, plus gain, is above
+// limit takes shorter ones, so that no lane depends on the others.
+func (f *vorticityFlow) advanceSafely(lanes int, dt float64, steps int, gain, limit float64) error {
+	halvings := make([]int, lanes)
+	for lane, speed := range f.speeds()[:lanes] {
+		need := math.Ceil(math.Log2(max(1, (speed+gain)/limit)))
+		if !(need <= maxHalvings) {
+			return fmt.Errorf("the flow is too fast for steps of %.2g: weaken data.forcing or data.initial", math.Ldexp(dt, -maxHalvings))
+		}
+		halvings[lane] = int(need)
+	}
 	levels := slices.Compact(slices.Sorted(slices.Values(halvings)))
 	if len(levels) == 1 {
 		f.advance(math.Ldexp(dt, -levels[0]), steps<<levels[0])
-		return
+		return nil
 	}
 	all := slices.Clone(f.modes)
 	for _, level := range levels {
@@ -86,6 +121,7 @@ func (f *vorticityFlow) advanceLanes(dt float64, steps int, halvings []int) {
 		}
 		copy(f.modes, all)
 	}
+	return nil
 }
 
 // advance takes the given number of steps of dt.
@@ -94,11 +130,13 @@ func (f *vorticityFlow) advance(dt float64, steps int) {
 	clear(f.mixed)
 	w, sum := f.modes, f.sum.modes
 	f.rows(f.prime, sum, w, w)
+	last := len(f.steps) - 1
 	for range steps {
 		f.stage(f.steps[0], sum, w, w)
-		f.stage(f.steps[1], sum, sum, w)
-		f.stage(f.steps[2], sum, sum, w)
-		f.stage(f.steps[3], w, sum, sum)
+		for _, coefficients := range f.steps[1:last] {
+			f.stage(coefficients, sum, sum, w)
+		}
+		f.stage(f.steps[last], w, sum, sum)
 	}
 }
 
@@ -131,7 +169,7 @@ func (f *vorticityFlow) setStep(dt float64) {
 	if dt == f.dt {
 		return
 	}
-	f.dt, f.prime, f.steps = dt, nil, [4][]kernels.VorticityMode{}
+	f.dt, f.prime, f.steps = dt, nil, make([][]kernels.VorticityMode, len(f.scheme(0, dt)))
 	for i := range f.modes {
 		kx, ky := f.wavenumber(i)
 		x, y := 2*math.Pi*float64(kx), 2*math.Pi*float64(ky)
@@ -139,19 +177,18 @@ func (f *vorticityFlow) setStep(dt float64) {
 		if kx != 0 || ky != 0 {
 			mode.Velocity = complex64(complex(x, y) / complex(x*x+y*y, 0))
 		}
-		if kx*kx+ky*ky == 4 {
-			mode.Force = float32(f.forcing / 2)
+		if f.reversed {
+			mode.Advection *= -1
 		}
-		weighted := func(in, inRate, base, baseRate float64) kernels.VorticityMode {
-			mode.In, mode.InRate, mode.Base, mode.BaseRate = float32(in), float32(inRate), float32(base), float32(baseRate)
+		mode.Force = float32((f.force[[2]int{kx, ky}] + f.force[[2]int{-kx, -ky}]) / 2)
+		weighted := func(s stage) kernels.VorticityMode {
+			mode.In, mode.InRate, mode.Base, mode.BaseRate = float32(s.in), float32(s.inRate), float32(s.base), float32(s.baseRate)
 			return mode
 		}
-		e := math.Exp(-min(f.viscosity*(x*x+y*y)*dt/2, 15)) // the floor keeps products from being denormal
-		f.prime = append(f.prime, weighted(0, 0, 1, 0))
-		f.steps[0] = append(f.steps[0], weighted(e*e, dt/6*e*e, e, dt/2*e))
-		f.steps[1] = append(f.steps[1], weighted(1, dt/3*e, e, dt/2))
-		f.steps[2] = append(f.steps[2], weighted(1, dt/3*e, e*e, dt*e))
-		f.steps[3] = append(f.steps[3], weighted(1, dt/6, 1, dt/6))
+		f.prime = append(f.prime, weighted(stage{base: 1}))
+		for j, s := range f.scheme(f.viscosity*(x*x+y*y)+f.drag, dt) {
+			f.steps[j] = append(f.steps[j], weighted(s))
+		}
 	}
 }
 
