@@ -40,6 +40,7 @@ func sweepCommand(lab experiments.Lab) *cobra.Command {
 		if *launcher != "slurm" && (*launcher != "local" || slices.ContainsFunc([]string{"partition", "time", "cpus", "sbatch", "wait"}, flags.Changed)) {
 			return errors.New("--launcher must be local or slurm, and slurm for --partition, --time, --cpus, --sbatch and --wait")
 		}
+		ctx := cmd.Context()
 		s, err := openSweep(ctx, lab, *out, args)
 		if err != nil {
 			return err

@@ -74,7 +74,7 @@ func Run(ctx context.Context, log progress.Log, c *config.Config, data source.So
 			}
 			settings := c.Score
 			settings.Protocol, s.Task.Frames = "horizon", (s.Task.Frames-1)*settings.Subframes+1
-			return score.Split(ctx, s, string(source.LastScored(c, finer).split), set, settings)
+			return score.Split(ctx, s, string(source.LastScored(c, finer).Split), set, settings)
 		})
 	}
 	if err == nil && longer != nil {
