@@ -76,17 +76,17 @@ func (p apeProblem) describe(s Settings, c apeConstants) PDE {
 		}
 		return sum / complex(float64(p.dims), 0)
 	}
-	pde := apePDE(s, cube(p.dims, datasets.Axis{Max: apeGrid, Periodic: true}, p.field), p.best, func() spectralSimulation {
+	symmetries := shifts(p.dims)
+	// A mirror reverses dispersion, and also the convection of KdV, whose field is no vector.
+	if c.Dispersion == 0 && p.constants.Dispersion == 0 {
+		symmetries = append(symmetries, mirrorsAndSwaps(p.dims)...)
+	}
+	layout := cube(p.dims, datasets.Axis{Max: apeGrid, Periodic: true}, symmetries, p.field)
+	return apePDE(s, layout, p.best, func() spectralSimulation {
 		grid := apeSampler(p.dims, c.Cutoff)
 		e := newETDRK2(equation, grid, apeGrid)
 		return apeSimulation(s, e.state, grid, 1, e.advance)
 	})
-	pde.Symmetries = shifts(p.dims)
-	// A mirror reverses dispersion, and also convection unless it reverses the field.
-	if c.Dispersion == 0 && p.constants.Dispersion == 0 {
-		pde.Symmetries = append(pde.Symmetries, mirrorsAndSwaps(p.dims)...)
-	}
-	return pde
 }
 
 // convection returns scale·∇·(u⊗u), for a field with a channel for each axis.
@@ -127,8 +127,13 @@ func describeKolmogorov(s Settings, c kolmogorovConstants) PDE {
 	equation := vorticityEquation{ // on the unit torus, which changes only the viscosity
 		viscosity: c.Viscosity / (4 * math.Pi * math.Pi), drag: c.Drag, force: map[[2]int]float64{{0, 4}: -c.Forcing}, reversed: true,
 	}
-	layout := cube(2, datasets.Axis{Max: 2 * math.Pi, Periodic: true}, datasets.Field{Name: "vorticity"})
-	pde := apePDE(s, layout, 0.69, func() spectralSimulation {
+	symmetries := []datasets.Symmetry{ // those that keep the forcing
+		{Shift: []float64{1, 0}, Continuous: true},
+		{Flip: []bool{true, true}},
+		{Flip: []bool{true, false}, Shift: []float64{0, 1.0 / 8}, Negate: []string{vorticity.Name}},
+	}
+	layout := cube(2, datasets.Axis{Max: 2 * math.Pi, Periodic: true}, symmetries, vorticity)
+	return apePDE(s, layout, 0.69, func() spectralSimulation {
 		grid := apeSampler(2, c.Cutoff)
 		flow := newVorticityFlow(grid.band, equation, etdStages)
 		return apeSimulation(s, []spectrum{flow.spectrum}, grid, kolmogorovStepRate, func(ctx context.Context, dt float64, steps int) error {
@@ -138,12 +143,6 @@ func describeKolmogorov(s Settings, c kolmogorovConstants) PDE {
 			return ctx.Err()
 		})
 	})
-	pde.Symmetries = []datasets.Symmetry{ // those that keep the forcing
-		{Shift: []float64{1, 0}, Continuous: true},
-		{Flip: []bool{true, true}},
-		{Flip: []bool{true, false}, Shift: []float64{0, 1.0 / 8}, Negate: []string{"vorticity"}},
-	}
-	return pde
 }
 
 func apePDE(s Settings, layout datasets.Layout, best float64, newSimulation func() spectralSimulation) PDE {

@@ -19,6 +19,7 @@ import (
 
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/datasets/disk"
+	"github.com/fieldcast/fieldcast/datasets/internal/mapped"
 )
 
 // A cached file is a line of JSON, padded with spaces to headerSize bytes, then float32 values as
@@ -38,19 +39,6 @@ type cacheHeader struct {
 	Split    Split           `json:"split"`
 	Seed     uint64          `json:"seed"`
 	Count    int             `json:"count"`
-}
-
-// CacheDir returns the folder of cached datasets: FIELDCAST_CACHE, or fieldcast in the user's
-// cache folder. Anything in it may be deleted while no run is going.
-func CacheDir() (string, error) {
-	if dir := os.Getenv("FIELDCAST_CACHE"); dir != "" {
-		return dir, nil
-	}
-	dir, err := os.UserCacheDir()
-	if err != nil {
-		return "", fmt.Errorf("no folder to cache datasets in (%w): set FIELDCAST_CACHE", err)
-	}
-	return filepath.Join(dir, "fieldcast"), nil
 }
 
 // Load maps the trajectories from the cache, and generates them first if they are missing or
@@ -105,7 +93,7 @@ func (r Request) cacheEntry() (cacheEntry, error) {
 	if err != nil {
 		return cacheEntry{}, err
 	}
-	dir, err := CacheDir()
+	dir, err := disk.CacheDir()
 	if err != nil {
 		return cacheEntry{}, err
 	}
@@ -152,11 +140,11 @@ func (f cacheFile) intact(contents []byte) bool {
 // open maps the values of the first file that is intact.
 func (e cacheEntry) open() (values []float32, ok bool) {
 	for _, file := range e.files {
-		if mapped, err := disk.Map(file.path); err == nil {
-			if file.intact(mapped) {
-				return disk.Floats(mapped[headerSize:][:e.bytes()]), true
+		if contents, err := mapped.File(file.path); err == nil {
+			if file.intact(contents) {
+				return mapped.Floats(contents[headerSize:][:e.bytes()]), true
 			}
-			_ = mapped.Unmap() // if this fails, so will replacing the file, where that matters
+			_ = contents.Unmap() // if this fails, so will replacing the file, where that matters
 		}
 	}
 	return nil, false
@@ -193,7 +181,7 @@ func (e cacheEntry) write(ctx context.Context, file *os.File) error {
 		return err
 	}
 	err := e.Stream(ctx, func(index int, values []float32) error {
-		_, err := file.WriteAt(disk.Bytes(values), headerSize+int64(index)*e.trajectoryBytes())
+		_, err := file.WriteAt(mapped.Bytes(values), headerSize+int64(index)*e.trajectoryBytes())
 		return err
 	})
 	if err != nil {

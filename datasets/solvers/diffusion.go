@@ -38,8 +38,8 @@ func registerDiffusion(name string, grid []int, maxGrid int, published []Figure)
 	Register(standard, diffusionConstants{Diffusivity: 1.0 / 90}, func(s Settings, c diffusionConstants) PDE {
 		shared := sync.OnceValue(func() *diffusion { return newDiffusion(s, c) })
 		return PDE{
-			Layout: cube(len(grid), datasets.Axis{Min: -1, Max: 1}, datasets.Field{Name: "concentration"}),
-			Offset: 0.5, MaxGrid: maxGrid, Symmetries: mirrorsAndSwaps(len(grid)),
+			Layout: cube(len(grid), datasets.Axis{Min: -1, Max: 1}, mirrorsAndSwaps(len(grid)), datasets.Field{Name: "concentration"}),
+			Offset: 0.5, MaxGrid: maxGrid,
 			Solve:    func(ctx context.Context, batch []Job) error { return shared().solve(ctx, batch[0]) },
 			Protocol: "horizon", Published: published,
 		}

@@ -25,7 +25,7 @@ func init() {
 	standard := Settings{Name: "maxwell", Grid: []int{16, 16, 16}, Frames: 8, FrameTime: 25 * courant, WarmUp: 250 * courant}
 	Register(standard, maxwellConstants{Permittivity: 10}, func(s Settings, c maxwellConstants) PDE {
 		return PDE{
-			Layout: cube(3, datasets.Axis{Max: cubeLength}, datasets.Field{Name: "E", Vector: true}, datasets.Field{Name: "H", Vector: true}),
+			Layout: cube(3, datasets.Axis{Max: cubeLength}, nil, datasets.Field{Name: "E", Vector: true}, datasets.Field{Name: "H", Vector: true}),
 			Offset: 0.5, MaxGrid: 128,
 			Solve: func(ctx context.Context, batch []Job) error {
 				return simulate(ctx, &maxwell{saved: s.Grid, permittivity: c.Permittivity}, s, batch[0])

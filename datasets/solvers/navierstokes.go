@@ -18,14 +18,12 @@ type flowConstants struct {
 func init() {
 	standard := Settings{Name: "navier-stokes", Grid: []int{64, 64}, Frames: 20, FrameTime: 1, WarmUp: 28.5}
 	Register(standard, flowConstants{standardViscosity, standardForcing}, func(s Settings, c flowConstants) PDE {
+		glide := datasets.Symmetry{Flip: []bool{true, false}, Shift: []float64{0.25, 0.25}, Negate: []string{vorticity.Name}}
+		symmetries := []datasets.Symmetry{quarterTurn, {Shift: []float64{0.5, 0}}, glide} // those that keep the forcing
 		return PDE{
-			Layout: cube(2, datasets.Axis{Max: 1, Periodic: true}, datasets.Field{Name: "vorticity"}),
-			Solve:  func(ctx context.Context, batch []Job) error { return newNavierStokes(s, c).solve(ctx, s, batch) },
-			Batch:  kernels.Lanes,
-			Symmetries: []datasets.Symmetry{ // those that keep the forcing
-				quarterTurn, {Shift: []float64{0.5, 0}},
-				{Flip: []bool{true, false}, Shift: []float64{0.25, 0.25}, Negate: []string{"vorticity"}},
-			},
+			Layout:   cube(2, unitCircle, symmetries, vorticity),
+			Solve:    func(ctx context.Context, batch []Job) error { return newNavierStokes(s, c).solve(ctx, s, batch) },
+			Batch:    kernels.Lanes,
 			Protocol: "horizon",
 			Published: slices.Concat(
 				horizonFigures("enf", 1, 2.009e-2, 1.429e-1, 4.030e-2, 2.029e-1),

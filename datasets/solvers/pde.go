@@ -10,7 +10,7 @@ import (
 
 // A PDE describes the dataset that some settings define, and solves it.
 type PDE struct {
-	datasets.Layout         // the axes and the fields; the grid is the settings'
+	datasets.Layout         // the axes, fields and symmetries; Grid is filled in
 	Offset          float64 // where a point lies in its cell, from 0 to 1
 	MaxGrid         int     // the most points along an axis; 0 means 1024
 	Revision        int     // raise it when the values change, so that cached files are not reused
@@ -18,9 +18,6 @@ type PDE struct {
 	// Solve fills in at most Batch jobs, or one if Batch is 0. Several calls may run at once.
 	Solve func(ctx context.Context, batch []Job) error
 	Batch int
-
-	// Symmetries generate the motions that take solutions to solutions. The starts need not share them.
-	Symmetries []datasets.Symmetry
 
 	Protocol  string   // the name of the protocol by which Published was scored
 	Published []Figure // dropped unless the settings are the standard ones
@@ -54,9 +51,14 @@ func horizonFigures(label string, observed float64, mse ...float64) (row []Figur
 	return row
 }
 
+var (
+	unitCircle = datasets.Axis{Max: 1, Periodic: true}
+	vorticity  = datasets.Field{Name: "vorticity"}
+)
+
 // cube returns the layout of fields on a domain whose axes are all alike.
-func cube(dims int, axis datasets.Axis, fields ...datasets.Field) datasets.Layout {
-	layout := datasets.Layout{Fields: fields}
+func cube(dims int, axis datasets.Axis, symmetries []datasets.Symmetry, fields ...datasets.Field) datasets.Layout {
+	layout := datasets.Layout{Fields: fields, Symmetries: symmetries}
 	for _, axis.Name = range []string{"x", "y", "z"}[:dims] {
 		layout.Axes = append(layout.Axes, axis)
 	}

@@ -19,8 +19,8 @@ type reactionConstants struct {
 func init() {
 	standard := Settings{Name: "reaction-diffusion", Grid: []int{128, 128}, Frames: 101, FrameTime: 0.05}
 	Register(standard, reactionConstants{0.001, 0.005, 0.005}, func(s Settings, c reactionConstants) PDE {
-		pde := PDE{
-			Layout: cube(2, datasets.Axis{Min: -1, Max: 1}, datasets.Field{Name: "activator"}, datasets.Field{Name: "inhibitor"}),
+		return PDE{
+			Layout: cube(2, datasets.Axis{Min: -1, Max: 1}, mirrorsAndSwaps(2), datasets.Field{Name: "activator"}, datasets.Field{Name: "inhibitor"}),
 			Offset: 0.5,
 			Solve: func(ctx context.Context, batch []Job) error {
 				return simulate(ctx, newReactionDiffusion(s.Grid, c), s, batch[0])
@@ -30,8 +30,6 @@ func init() {
 				{Label: "FNO", Value: 0.12}, {Label: "U-Net", Value: 0.097}, {Label: "OFormer", Value: 0.019}, {Label: "DPOT", Value: 0.0074},
 			},
 		}
-		pde.Symmetries = mirrorsAndSwaps(2)
-		return pde
 	})
 }
 

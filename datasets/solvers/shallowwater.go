@@ -18,9 +18,10 @@ type shallowWaterConstants struct {
 func init() {
 	standard := Settings{Name: "shallow-water", Grid: []int{64, 64}, Frames: 11, FrameTime: 0.25, WarmUp: 0.5}
 	Register(standard, shallowWaterConstants{Viscosity: 5e-4, Gravity: 4, Coriolis: 16}, func(s Settings, c shallowWaterConstants) PDE {
+		symmetries := append(shifts(2), quarterTurn) // a mirror would reverse the rotation
 		return PDE{
-			Layout: cube(2, datasets.Axis{Max: 1, Periodic: true}, datasets.Field{Name: "height"}, datasets.Field{Name: "velocity", Vector: true}),
-			Offset: 0.5, Symmetries: append(shifts(2), quarterTurn), // a mirror would reverse the rotation
+			Layout: cube(2, unitCircle, symmetries, datasets.Field{Name: "height"}, datasets.Field{Name: "velocity", Vector: true}),
+			Offset: 0.5,
 			Solve: func(ctx context.Context, batch []Job) error {
 				return simulate(ctx, newShallowWater(s.Grid, c), s, batch[0])
 			},

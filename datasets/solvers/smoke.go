@@ -22,10 +22,11 @@ type smokeConstants struct {
 func init() {
 	standard := Settings{Name: "smoke", Grid: []int{64, 64}, Frames: 14, FrameTime: 1.5, WarmUp: 12}
 	Register(standard, smokeConstants{Viscosity: 0.01, Buoyancy: 0.5}, func(s Settings, c smokeConstants) PDE {
+		mirror := []datasets.Symmetry{{Flip: []bool{true, false}}}
 		return PDE{
-			Layout: cube(2, datasets.Axis{Max: boxLength}, datasets.Field{Name: "smoke"}, datasets.Field{Name: "velocity", Vector: true}),
-			Offset: 0.5, Symmetries: []datasets.Symmetry{{Flip: []bool{true, false}}},
-			Solve: func(ctx context.Context, batch []Job) error { return simulate(ctx, newSmoke(s.Grid, c), s, batch[0]) },
+			Layout: cube(2, datasets.Axis{Max: boxLength}, mirror, datasets.Field{Name: "smoke"}, datasets.Field{Name: "velocity", Vector: true}),
+			Offset: 0.5,
+			Solve:  func(ctx context.Context, batch []Job) error { return simulate(ctx, newSmoke(s.Grid, c), s, batch[0]) },
 		}
 	})
 }

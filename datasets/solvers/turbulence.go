@@ -18,8 +18,13 @@ type turbulenceConstants struct {
 func init() {
 	standard := Settings{Name: "turbulence", Grid: []int{64, 64}, Frames: 20, FrameTime: 1, WarmUp: 1}
 	Register(standard, turbulenceConstants{Viscosity: 1e-5, Forcing: 0.1, Cutoff: 85}, func(s Settings, c turbulenceConstants) PDE {
-		pde := PDE{
-			Layout:   cube(2, datasets.Axis{Max: 1, Periodic: true}, datasets.Field{Name: "vorticity"}),
+		symmetries := []datasets.Symmetry{ // those that keep the forcing
+			{Shift: []float64{1, -1}, Continuous: true},
+			{From: []int{1, 0}, Shift: []float64{0.5, 0}, Negate: []string{vorticity.Name}},
+			{Flip: []bool{true, true}, Shift: []float64{0.125, 0.125}},
+		}
+		return PDE{
+			Layout:   cube(2, unitCircle, symmetries, vorticity),
 			Solve:    func(ctx context.Context, batch []Job) error { return newTurbulence(s, c).solve(ctx, s, batch) },
 			Batch:    kernels.Lanes,
 			Protocol: "relative-l2",
@@ -29,12 +34,6 @@ func init() {
 				{Label: "DPOT, pretrained", Value: 0.017},
 			},
 		}
-		pde.Symmetries = []datasets.Symmetry{ // those that keep the forcing
-			{Shift: []float64{1, -1}, Continuous: true},
-			{From: []int{1, 0}, Shift: []float64{0.5, 0}, Negate: []string{"vorticity"}},
-			{Flip: []bool{true, true}, Shift: []float64{0.125, 0.125}},
-		}
-		return pde
 	})
 }
 
