@@ -40,7 +40,7 @@ func compare(t *testing.T, dir string, overrides ...string) *Results {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return results
+	return found
 }
 
 func evaluate(t *testing.T, name, dir string, overrides ...string) (*Results, error) {

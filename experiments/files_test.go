@@ -30,7 +30,7 @@ func trainOnReadings(t *testing.T) (*Run, *Results) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return run, results
+	return run, found
 }
 
 func TestScaleAndScoresOfAFile(t *testing.T) {

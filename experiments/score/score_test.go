@@ -1,4 +1,4 @@
-package score
+package score_test
 
 import (
 	"encoding/json"
@@ -25,14 +25,14 @@ func TestHorizon(t *testing.T) {
 		}
 		return slices.Repeat([]float32{1}, 12)
 	}}
-	subject := Subject{Kind: models.Kind{Name: "ones"}, Model: ones, Task: models.Task{Layout: layout, Frames: 2, History: 1}}
-	got, err := Split(t.Context(), subject, "test", set, Settings{Protocol: "horizon", Observed: []float64{0.5}})
+	subject := score.Subject{Kind: models.Kind{Name: "ones"}, Model: ones, Task: models.Task{Layout: layout, Frames: 2, History: 1}}
+	got, err := score.Split(t.Context(), subject, "test", set, score.Settings{Protocol: "horizon", Observed: []float64{0.5}})
 	if err != nil || len(got) != 2 {
 		t.Fatal(got, err)
 	}
-	for i, want := range []Row{
-		{Window: "in", MSE: 0.5, NMSE: 0.2, ByFrame: []Number{0, 1}},
-		{Window: "out", MSE: 9, NMSE: 9.0 / 16, ByFrame: []Number{9}},
+	for i, want := range []score.Row{
+		{Window: "in", MSE: 0.5, NMSE: 0.2, ByFrame: []score.Number{0, 1}},
+		{Window: "out", MSE: 9, NMSE: 9.0 / 16, ByFrame: []score.Number{9}},
 	} {
 		if r := got[i]; r.Window != want.Window || r.MSE != want.MSE || r.NMSE != want.NMSE || !reflect.DeepEqual(r.ByFrame, want.ByFrame) {
 			t.Errorf("got %+v, want %+v", r, want)
@@ -41,8 +41,8 @@ func TestHorizon(t *testing.T) {
 }
 
 func TestDivergenceIsNullInJSON(t *testing.T) {
-	text, err := json.Marshal([]Number{0.5, Number(math.Inf(1))})
-	var back []Number
+	text, err := json.Marshal([]score.Number{0.5, score.Number(math.Inf(1))})
+	var back []score.Number
 	if err != nil || string(text) != "[0.5,null]" || json.Unmarshal(text, &back) != nil || back[0] != 0.5 || !math.IsNaN(float64(back[1])) {
 		t.Errorf("wrote %s (%v) and read %v", text, err, back)
 	}
