@@ -18,11 +18,11 @@ func TestChannelErrors(t *testing.T) {
 		for p := range points {
 			x := 2 * math.Pi * float64(p) / points
 			truth.Values = append(truth.Values, float32(2+math.Sin(x)), float32(2+math.Sin(x)))
-			forecast = append(forecast, float32(2+math.Sin(x)+0.1*math.Sin(5*x)), float32(2+math.Sin(x+0.2*float64(k))))
+			predicted = append(predicted, float32(2+math.Sin(x)+0.1*math.Sin(5*x)), float32(2+math.Sin(x+0.2*float64(k))))
 		}
 	}
 	meter, rows := newChannelMeter(layout, 3), []Row{{Window: "in"}, {Window: "out"}}
-	meter.add(truth, forecast)
+	meter.add(truth, predicted)
 	meter.describe(rows)
 
 	a, rmse := rows[1].Channels[0], 0.1/math.Sqrt2

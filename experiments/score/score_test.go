@@ -10,6 +10,7 @@ import (
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/experiments/internal/toytest"
 	"github.com/fieldcast/fieldcast/experiments/models"
+	"github.com/fieldcast/fieldcast/experiments/score"
 )
 
 func TestHorizon(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/experiments/models"
+	_ "github.com/fieldcast/fieldcast/experiments/models/baseline"
 )
 
 func TestStepsScoreOnlyUnseenFrames(t *testing.T) {
@@ -21,7 +22,7 @@ func TestStepsScoreOnlyUnseenFrames(t *testing.T) {
 	}
 	subject := Subject{Task: models.NewTask(set, 9, 3)}
 	subject.Kind, _ = models.Find("persistence")
-	subject.Model, _ = subject.Kind.New(models.Settings{}, subject.Task)
+	subject.Model, _ = subject.Kind.New(subject.Kind.Defaults(), subject.Task)
 	rows, err := steps(t.Context(), subject, set, Settings{})
 	if err != nil {
 		t.Fatal(err)
