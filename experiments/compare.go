@@ -37,7 +37,7 @@ func (l Lab) Compare(ctx context.Context, c config.Config, dir string) (*Results
 		return nil, err
 	}
 	defer lock.Close()
-	if err := budget.SetSteps(ctx, l.log(), &c, dir, data); err != nil {
+	if err := budget.SetSteps(ctx, l.log(), &c, data, stored); err != nil {
 		return nil, err
 	}
 	checkpoints, err := runfolder.Claim(c, dir)

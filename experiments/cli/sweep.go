@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/fieldcast/fieldcast/experiments"
 	"github.com/fieldcast/fieldcast/experiments/internal/sweepfolder"
 	"github.com/fieldcast/fieldcast/experiments/sweep"
+	"github.com/fieldcast/fieldcast/experiments/tables"
 )
 
 func sweepCommand(lab experiments.Lab) *cobra.Command {
@@ -65,10 +67,18 @@ func sweepCommand(lab experiments.Lab) *cobra.Command {
 				return err
 			}
 		}
-		table, unread := s.Table()
-		return cmp.Or(err, unread, format.Write(cmd.OutOrStdout(), table))
+		return cmp.Or(err, printSweep(cmd.OutOrStdout(), *format, cmp.Or(*out, args[0])))
 	}
 	return cmd
+}
+
+func printSweep(w io.Writer, format tables.Format, dir string) error {
+	plan, err := sweepfolder.Open(dir)
+	if err != nil {
+		return err
+	}
+	summary, err := plan.Summarise()
+	return cmp.Or(err, format.Write(w, summary.Table()))
 }
 
 func openSweep(ctx context.Context, lab experiments.Lab, out string, args []string) (*sweep.Sweep, error) {

@@ -39,9 +39,7 @@ func (c *Config) apply(layer *viper.Viper) error {
 // applyChecked is apply for a layer that a user wrote, in which every key must be known and have a value.
 // Which keys are known depends on the PDE, which the layer itself may choose.
 func (c *Config) applyChecked(layer *viper.Viper) error {
-	if err := c.apply(layer); err != nil {
-		return err
-	}
+	badValue := c.apply(layer)
 	if _, err := solvers.Defaults(c.Data.Name); err != nil && c.Data.Name != "" {
 		return err
 	}
@@ -57,7 +55,7 @@ func (c *Config) applyChecked(layer *viper.Viper) error {
 			return fmt.Errorf("%s does not apply to %s: remove it", name, cmp.Or(c.Data.Name, "data from a file"))
 		}
 	}
-	return nil
+	return badValue
 }
 
 // resetSuperseded clears what a layer replaces. Naming a file drops the PDE and its counts, naming another

@@ -13,7 +13,6 @@ import (
 	"github.com/fieldcast/fieldcast/experiments/internal/preflight"
 	"github.com/fieldcast/fieldcast/experiments/internal/progress"
 	"github.com/fieldcast/fieldcast/experiments/internal/sweepfolder"
-	"github.com/fieldcast/fieldcast/experiments/tables"
 )
 
 // maxRuns is also the size of Slurm's job arrays, unless a site changes it.
@@ -26,12 +25,6 @@ type Sweep struct{ plan *sweepfolder.Plan }
 func Open(dir string) (*Sweep, error) {
 	plan, err := sweepfolder.Open(dir)
 	return &Sweep{plan}, err
-}
-
-// Table returns the errors of the runs that have finished, gathered over seeds.
-func (s *Sweep) Table() (tables.Table, error) {
-	summary, err := s.plan.Summarise()
-	return summary.Table(), err
 }
 
 // Plan returns the sweep that overrides such as "seed=0,1,2" describe, having checked every run of it.

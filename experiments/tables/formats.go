@@ -58,7 +58,7 @@ func (t Table) lines(escape func(string) string, mark string) (header []string, 
 	for _, row := range t.Rows {
 		line := make([]string, len(row))
 		for i, cell := range row {
-			if line[i] = escape(cell.display()); cell.Best {
+			if line[i] = escape(cell.String()); cell.Best {
 				line[i] = fmt.Sprintf(mark, line[i])
 			}
 		}

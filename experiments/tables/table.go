@@ -35,8 +35,8 @@ func Figure(format string, value float64) Cell {
 	return Cell{Text: fmt.Sprintf(format, value), Value: &value}
 }
 
-// display returns the cell as people read it, without the mark of the best.
-func (c Cell) display() string {
+// String returns the cell as people read it, without the mark of the best.
+func (c Cell) String() string {
 	switch {
 	case c.Value == nil:
 	case c.Spread != nil:

@@ -1,7 +1,6 @@
 package results
 
 import (
-	"math"
 	"testing"
 
 	"github.com/fieldcast/fieldcast/experiments/config"
@@ -19,7 +18,7 @@ func TestThePaperStandsOnlyBesideItsOwnProblem(t *testing.T) {
 		Rows: []score.Row{{Model: "enf", Observed: 0.05, Split: "test", Window: "out", MSE: 2.369e-2}},
 	}
 	rows := results.errorTable().Rows
-	if len(rows) != 4 || rows[0][2].Text != "2.369e-02" || math.Abs(*rows[0][2].Ratio-0.1) > 1e-9 || rows[3][0].Text != "enf (paper)" || rows[3][2].Text != "2.369e-01" {
+	if len(rows) != 4 || rows[0][2].String() != "2.369e-02 (0.1x)" || rows[3][0].Text != "enf (paper)" || rows[3][2].Text != "2.369e-01" {
 		t.Errorf("got the table %v", rows)
 	}
 	if results.Settings["data.viscosity"] = "0.01"; len(results.errorTable().Rows) != 1 {
