@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"reflect"
 	"slices"
 
 	"github.com/fieldcast/fieldcast/experiments/config"
@@ -37,7 +36,7 @@ func (l Lab) Compare(ctx context.Context, c config.Config, dir string) (*Results
 		return nil, err
 	}
 	defer lock.Close()
-	if err := budget.SetSteps(ctx, l.log(), &c, data, stored); err != nil {
+	if err := budget.SetSteps(ctx, l.log(), &c, dir, data); err != nil {
 		return nil, err
 	}
 	checkpoints, err := runfolder.Claim(c, dir)
@@ -95,7 +94,7 @@ func (l Lab) trainAll(ctx context.Context, c *config.Config, dir string, data so
 	task.Seed = c.Seed
 	for _, name := range names {
 		from := checkpoints[name]
-		if from != nil && !reflect.DeepEqual(from.Task.Scale, task.Scale) {
+		if from != nil && !from.HasScaleOf(task) {
 			return fmt.Errorf("%s holds a run that began on other data: choose another --out, or delete the old one", dir)
 		}
 		if err := train.Finish(ctx, l.log(), c, dir, name, from, task, set); err != nil {

@@ -12,7 +12,6 @@ import (
 
 	"golang.org/x/tools/go/packages"
 
-	"github.com/fieldcast/fieldcast/datasets/solvers"
 	"github.com/fieldcast/fieldcast/experiments/internal/keys"
 	"github.com/fieldcast/fieldcast/experiments/internal/presets"
 	"github.com/fieldcast/fieldcast/experiments/tables"
@@ -33,15 +32,12 @@ func TestReferenceIsCurrent(t *testing.T) {
 	}
 	c.Data.Constants = nil
 	sections := []tables.Table{keys.Of(&c).Reference()}
-	sections[0].Title = "## Keys"
+	sections[0].Title, sections[0].Header[1] = "## Keys", "default"
+	common := keys.Of(&c).Values()
 	for _, name := range presets.Names() {
 		if preset, _ := Read(name); preset.Data.Name == name {
-			standard, _ := solvers.Defaults(name)
-			constants := struct {
-				Data struct{ Constants any } `json:"data"`
-			}{}
-			constants.Data.Constants = standard.Constants
-			sections = append(sections, keys.Of(&constants).Reference())
+			constants := slices.DeleteFunc(keys.Of(&preset), func(k keys.Key) bool { _, found := common[k.Name]; return found })
+			sections = append(sections, constants.Reference())
 			sections[len(sections)-1].Title = "## Constants of " + name
 		}
 	}

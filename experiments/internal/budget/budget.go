@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"runtime"
 	"strconv"
 	"time"
@@ -31,9 +32,13 @@ const (
 
 // SetSteps turns train.budget into a number of steps for each model. A model with a checkpoint
 // keeps the number stored there, so that resuming gives the same weights as never stopping.
-func SetSteps(ctx context.Context, log progress.Log, c *config.Config, data source.Source, checkpoints runfolder.Checkpoints) (err error) {
+func SetSteps(ctx context.Context, log progress.Log, c *config.Config, dir string, data source.Source) error {
 	if c.Train.Budget == 0 {
 		return nil
+	}
+	checkpoints, err := runfolder.ReadCheckpoints(os.DirFS(dir), dir)
+	if err != nil {
+		return err
 	}
 	var names []string
 	for _, name := range c.Models {

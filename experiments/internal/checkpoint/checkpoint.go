@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 
@@ -149,4 +150,26 @@ func checksum(views map[string]safetensors.TensorView) string {
 		sum += crc32.ChecksumIEEE(view.Data())
 	}
 	return fmt.Sprintf("%08x", sum)
+}
+
+// HasScaleOf reports whether the model's training data had the means and spreads of a task's. It allows
+// for version 1, which gave a constant channel the spread 1, and measured a vector's spread about zero.
+func (f *File) HasScaleOf(task models.Task) bool {
+	was, now := f.Task.Scale, task.Scale
+	if len(was.Mean) != len(now.Mean) || !slices.Equal(was.ParameterMean, now.ParameterMean) {
+		return false
+	}
+	c := 0
+	for _, field := range task.Layout.Fields {
+		width, square := task.Layout.Width(field), 0.0 // the field's mean square, now
+		for i := c; i < c+width; i++ {
+			square += math.Pow(math.Hypot(float64(now.Mean[i]), float64(now.Spread[i])), 2) / float64(width)
+		}
+		same := slices.Equal(was.Mean[c:c+width], now.Mean[c:c+width]) && (was.Spread[c] == now.Spread[c] || was.Spread[c] == 1 && now.Spread[c] == 0)
+		uncentred := field.Vector && was.Mean[c] == 0 && math.Abs(math.Sqrt(square)/float64(was.Spread[c])-1) < 1e-6
+		if c += width; !same && !uncentred {
+			return false
+		}
+	}
+	return true
 }

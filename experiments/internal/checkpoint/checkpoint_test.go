@@ -8,6 +8,8 @@ import (
 
 	"github.com/nlpodyssey/safetensors"
 
+	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/fieldcast/fieldcast/experiments/models"
 	"github.com/fieldcast/fieldcast/graphs"
 )
 
@@ -69,4 +71,14 @@ func FuzzDecode(f *testing.F) {
 			t.Errorf("got %v with the error %v", file, err)
 		}
 	})
+}
+
+func TestAScaleOfVersion1StillMatchesItsData(t *testing.T) {
+	layout := datasets.Layout{Axes: make([]datasets.Axis, 2), Fields: []datasets.Field{{}, {Vector: true}}}
+	file := File{Header: Header{Task: models.Task{Scale: models.Scale{Mean: []float32{7, 0, 0}, Spread: []float32{1, 5, 5}}}}}
+	for mean, want := range map[[3]float32]bool{{7, 3, -3}: true, {8, 3, -3}: false, {7, 3, 1}: false} {
+		if file.HasScaleOf(models.Task{Layout: layout, Scale: models.Scale{Mean: mean[:], Spread: []float32{0, 4, 4}}}) != want {
+			t.Errorf("with the means %v, want %v", mean, want)
+		}
+	}
 }

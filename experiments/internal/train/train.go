@@ -45,7 +45,7 @@ func Finish(ctx context.Context, log progress.Log, c *config.Config, dir, name s
 	workers := machine.Workers(c.Workers)
 	if from != nil {
 		// The bits depend on the number of workers, so a run keeps its own unless it is told otherwise.
-		t.before, workers = from.Progress, cmp.Or(c.Workers, from.Workers)
+		t.before, task, workers = from.Progress, from.Task, cmp.Or(c.Workers, from.Workers)
 	}
 	var err error
 	if t.Subject, err = forecast.Build(name, c.Settings[name], task, workers); err != nil {
