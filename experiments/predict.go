@@ -10,9 +10,11 @@ import (
 
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/datasets/formats"
+	"github.com/fieldcast/fieldcast/experiments/internal/machine"
+	"github.com/fieldcast/fieldcast/experiments/internal/source"
 	"github.com/fieldcast/fieldcast/experiments/models"
 	"github.com/fieldcast/fieldcast/experiments/score"
-	"github.com/fieldcast/fieldcast/graphs"
+	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
 // A Query says what to forecast from, and where and when. Only Input.Path is needed.
@@ -34,7 +36,7 @@ func (l Lab) Predict(ctx context.Context, run *Run, q Query) (*datasets.Set, err
 		return nil, err
 	}
 	if file := run.checkpoints[subject.Kind.Name]; !file.Finished() {
-		l.Logf("%s: not finished, so used as it was at step %d of %d", subject.Kind.Name, file.Step, file.Steps)
+		l.log().Printf("%s: not finished, so used as it was at step %d of %d", subject.Kind.Name, file.Step, file.Steps)
 	}
 	input, err := l.readInput(run, subject.Task, q)
 	if err != nil {
@@ -56,7 +58,7 @@ func (l Lab) Predict(ctx context.Context, run *Run, q Query) (*datasets.Set, err
 			return nil, fmt.Errorf("times has %g: give rising times, counted from 0 at the last frame observed", lead)
 		}
 	}
-	size := max(1, min(predictBatch*run.Config.Threads(), predictFrames/len(leads)))
+	size := max(1, min(predictBatch*machine.Workers(run.Config.Workers), predictFrames/len(leads)))
 	for batch := range slices.Chunk(input.Trajectories, size) {
 		if err := context.Cause(ctx); err != nil {
 			return nil, err
@@ -88,7 +90,8 @@ func (r *Run) firstModel() string {
 // readInput reads observations as the model's training data was read, and checks that they suit it.
 func (l Lab) readInput(run *Run, task models.Task, q Query) (*formats.Data, error) {
 	o, trained := q.Input, run.Config.Data
-	o.Like = &formats.Likeness{Layout: task.Layout, Order: strings.ToUpper(trained.Axes), FrameTime: task.FrameTime}
+	o.Like = new(task.Layout)
+	o.Like.Order, o.Like.Clock.Step = cmp.Or(o.Like.Order, strings.ToUpper(trained.Axes)), cmp.Or(o.Like.Clock.Step, task.FrameTime)
 	if trained.Path != "" && trained.Select.T == "" {
 		o.Step = cmp.Or(o.Step, trained.FrameTime)
 	}
@@ -105,11 +108,11 @@ func (l Lab) readInput(run *Run, task models.Task, q Query) (*formats.Data, erro
 	if err != nil {
 		return nil, err
 	}
-	l.Logf("%s", summarise(o.Path, input))
+	l.log().Printf("%s", source.Summarise(o.Path, input))
 	if given != nil {
 		input.Parameters = task.Layout.Parameters
 	}
-	if err := checkLayout(input.Layout, task.Layout); err != nil {
+	if err := source.CheckLayout(input.Layout, task.Layout); err != nil {
 		return nil, fmt.Errorf("%s: %w", o.Path, err)
 	}
 	for n := range input.Trajectories {
@@ -118,7 +121,7 @@ func (l Lab) readInput(run *Run, task models.Task, q Query) (*formats.Data, erro
 			return nil, fmt.Errorf("%s: the model starts from %d frames, and trajectory %d has %d: give more", o.Path, task.History, n, len(t.Times))
 		}
 		if n == 0 && len(t.Times) > task.History {
-			l.Logf("forecasting from the last frame, at t = %g: data.select.t=:%d starts from the first", t.Times[len(t.Times)-1], task.History)
+			l.log().Printf("forecasting from the last frame, at t = %g: data.select.t=:%d starts from the first", t.Times[len(t.Times)-1], task.History)
 		}
 		if *t = t.Window(len(t.Times)-task.History, len(t.Times)); given != nil {
 			t.Parameters = given
@@ -129,7 +132,7 @@ func (l Lab) readInput(run *Run, task models.Task, q Query) (*formats.Data, erro
 	}
 	for i, axis := range task.Layout.Axes {
 		if seen, margin := input.Axes[i], (axis.Max-axis.Min)/4; len(input.Trajectories[0].Points) > input.Dims() && (seen.Min < axis.Min-margin || seen.Max > axis.Max+margin) {
-			l.Logf("the input spans %g to %g along %s, and training spanned %g to %g: check the units", seen.Min, seen.Max, axis.Name, axis.Min, axis.Max)
+			l.log().Printf("the input spans %g to %g along %s, and training spanned %g to %g: check the units", seen.Min, seen.Max, axis.Name, axis.Min, axis.Max)
 		}
 	}
 	return input, nil
@@ -152,7 +155,7 @@ func (q Query) parameters(names []string) (values []float32, err error) {
 // grid of the forecast to match.
 func (q Query) points(forecast *datasets.Set, input *formats.Data, frames int) (points []float32, err error) {
 	shape, _ := formats.Shape(&input.Set)
-	count := float64(graphs.Size(shape[2 : len(shape)-1]))
+	count := float64(kernels.Size(shape[2 : len(shape)-1]))
 	switch {
 	case q.Grid != nil && q.Sites != "":
 		return nil, fmt.Errorf("grid and points=%s both say where to forecast: give one", q.Sites)
@@ -165,16 +168,35 @@ func (q Query) points(forecast *datasets.Set, input *formats.Data, frames int) (
 			count *= float64(n)
 		}
 	case q.Sites != "":
-		if points, err = formats.LoadPoints(q.Sites, forecast.Dims()); err != nil {
+		if points, err = readSites(q.Sites, forecast.Axes); err != nil {
 			return nil, err
 		}
 		forecast.Grid, count = nil, float64(len(points)/forecast.Dims())
 	}
 	values := count * float64(len(input.Trajectories)*frames*forecast.Channels()+forecast.Dims())
-	if err := checkMemory("the forecast", 4*values, "ask for fewer times or points, or fewer trajectories with data.select.n"); err != nil || q.Grid == nil {
+	if err := machine.CheckMemory("the forecast", 4*values, "ask for fewer times or points, or fewer trajectories with data.select.n"); err != nil || q.Grid == nil {
 		return points, err
 	}
-	return formats.GridPoints(forecast.Axes, q.Grid), nil
+	return forecast.GridPoints(), nil
+}
+
+// readSites reads points, [point, axis], and counts them from the origins of the axes.
+func readSites(path string, axes []datasets.Axis) ([]float32, error) {
+	shape, values, err := formats.LoadArray(path)
+	if err != nil {
+		return nil, err
+	}
+	if len(values) == 0 || len(shape) == 0 || len(shape) > 2 || kernels.Size(shape[1:]) != len(axes) {
+		return nil, fmt.Errorf("%s has shape %v: give points as [point, %d], or as columns x, y and z", path, shape, len(axes))
+	}
+	points := make([]float32, len(values))
+	for i, v := range values {
+		if math.IsNaN(v) || math.IsInf(v, 0) {
+			return nil, fmt.Errorf("%s: point %d lacks a finite coordinate: complete it, or remove it", path, i/len(axes))
+		}
+		points[i] = float32(v - axes[i%len(axes)].Origin)
+	}
+	return points, nil
 }
 
 func forecastFrom(subject score.Subject, seen []datasets.Trajectory, points []float32, leads []float64) ([]datasets.Trajectory, error) {

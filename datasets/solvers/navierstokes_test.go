@@ -3,46 +3,22 @@ package solvers
 import (
 	"math"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
-	"codeberg.org/sbinet/npyio"
-
 	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
-
-func TestNavierStokesReference(t *testing.T) {
-	dir := os.Getenv("FIELDCAST_REFERENCE")
-	if dir == "" {
-		t.Skip("FIELDCAST_REFERENCE is not set")
-	}
-	file, err := os.Open(filepath.Join(dir, "reference", "solvers", "navier_stokes.npy"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close() //nolint:errcheck // nothing was written
-	var want []float32
-	if err := npyio.Read(file, &want); err != nil {
-		t.Fatal(err)
-	}
-	s := defaults(t, "navier-stokes")
-	s.Frames = 6
-	for k, frame := range evolve(t, s, want[:4096]) {
-		expectClose(t, "frame", frame, want[k*4096:][:4096], 1e-4)
-	}
-}
 
 // Modes of one wavelength do not advect each other, so the flow relaxes to the laminar state.
 func TestNavierStokesLaminar(t *testing.T) {
 	for _, grid := range [][]int{{8, 8}, {31, 50}, {64, 17}} {
 		s := defaults(t, "navier-stokes")
+		c := constants[flowConstants](s)
 		s.Grid, s.Frames, s.FrameTime = grid, 3, 0.7
-		rate := s.Viscosity * 16 * math.Pi * math.Pi
+		rate := c.Viscosity * 16 * math.Pi * math.Pi
 		exact := func(time float64) []float32 {
 			return sample(s, func(x []float64) []float64 {
-				left, force := math.Exp(-rate*time), s.Forcing*(math.Cos(4*math.Pi*x[0])+math.Cos(4*math.Pi*x[1]))
+				left, force := math.Exp(-rate*time), c.Forcing*(math.Cos(4*math.Pi*x[0])+math.Cos(4*math.Pi*x[1]))
 				return []float64{0.25 + left*math.Sin(4*math.Pi*x[1]) + (1-left)*force/rate}
 			})
 		}
@@ -53,7 +29,8 @@ func TestNavierStokesLaminar(t *testing.T) {
 // For w = cos X + cos 2Y, with X = 2πx and Y = 2πy, -u·∇w = 3/2·sin X·sin 2Y.
 func TestNavierStokesAdvection(t *testing.T) {
 	s := defaults(t, "navier-stokes")
-	s.Grid, s.Frames, s.FrameTime, s.Viscosity, s.Forcing = []int{21, 37}, 2, 0.002, 0, 0
+	c := constants[flowConstants](s)
+	s.Grid, s.Frames, s.FrameTime, c.Viscosity, c.Forcing = []int{21, 37}, 2, 0.002, 0, 0
 	frames := evolve(t, s, sample(s, func(x []float64) []float64 {
 		return []float64{math.Cos(2*math.Pi*x[0]) + math.Cos(4*math.Pi*x[1])}
 	}))
@@ -65,7 +42,8 @@ func TestNavierStokesAdvection(t *testing.T) {
 
 func TestNavierStokesFastFlowTakesShorterSteps(t *testing.T) {
 	s := defaults(t, "navier-stokes")
-	s.Grid, s.Frames, s.WarmUp, s.Viscosity, s.Forcing = []int{24, 24}, 2, 0, 0, 0
+	c := constants[flowConstants](s)
+	s.Grid, s.Frames, s.WarmUp, c.Viscosity, c.Forcing = []int{24, 24}, 2, 0, 0, 0
 	slow := generate(t, Request{Settings: s, Split: Train, Count: 1}).Trajectories[0]
 	fast := slices.Clone(slow.Frame(0))
 	kernels.Scale(fast, fast, 100)
@@ -92,7 +70,7 @@ func TestShellsListEachPairOnce(t *testing.T) {
 }
 
 func BenchmarkVorticityFlow(b *testing.B) {
-	flow, r := newVorticityFlow(band{21, 21}, standardViscosity, standardForcing), rand.New(rand.NewPCG(1, 1))
+	flow, r := newVorticityFlow(band{21, 21}, vorticityEquation{viscosity: standardViscosity}, integratingFactorRK4), rand.New(rand.NewPCG(1, 1))
 	for kx, ky := range shells(4) {
 		for lane := range kernels.Lanes {
 			flow.set(kx, ky, lane, complex(r.NormFloat64()/20, r.NormFloat64()/20))

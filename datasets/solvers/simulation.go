@@ -17,32 +17,55 @@ type simulation interface {
 	save(frame []float32)
 }
 
-// oneByOne is the solver that runs a simulation for each job in turn.
-type oneByOne struct {
-	Settings
-	simulation
-}
-
-func (o oneByOne) solve(ctx context.Context, batch []job) error {
-	for _, job := range batch {
-		if job.random == nil {
-			o.load(job.frames[0])
-		} else {
-			o.draw(job.random)
-			if err := o.advance(ctx, o.WarmUp); err != nil {
-				return err
-			}
-			o.save(job.frames[0])
+// simulate solves a job with a simulation.
+func simulate(ctx context.Context, m simulation, s Settings, job Job) error {
+	if job.Random == nil {
+		m.load(job.Frames[0])
+	} else {
+		m.draw(job.Random)
+		if err := m.advance(ctx, s.WarmUp); err != nil {
+			return err
 		}
-		for _, frame := range job.frames[1:] {
-			if err := o.advance(ctx, o.FrameTime); err != nil {
-				return err
-			}
-			o.save(frame)
+		m.save(job.Frames[0])
+	}
+	for _, frame := range job.Frames[1:] {
+		if err := m.advance(ctx, s.FrameTime); err != nil {
+			return err
 		}
+		m.save(frame)
 	}
 	return nil
 }
+
+// A spectralSimulation holds the state of a batch of periodic trajectories, one in each lane.
+type spectralSimulation struct {
+	channels []spectrum
+	origin   float64                                      // see newSampler
+	start    func(ctx context.Context, batch []Job) error // draws the starts and warms them up
+	advance  func(ctx context.Context, lanes int, span float64) error
+}
+
+func (m spectralSimulation) solve(ctx context.Context, s Settings, batch []Job) error {
+	grid := newSampler(m.channels[0].band, s.Grid, m.origin)
+	if batch[0].Random == nil {
+		grid.load(m.channels, batch)
+	} else {
+		if err := m.start(ctx, batch); err != nil {
+			return err
+		}
+		grid.save(batch, 0, m.channels)
+	}
+	for k := 1; k < s.Frames; k++ {
+		if err := m.advance(ctx, len(batch), s.FrameTime); err != nil {
+			return err
+		}
+		grid.save(batch, k, m.channels)
+	}
+	return nil
+}
+
+// stepsIn returns the fewest steps that cover a span at the given number in a unit of time.
+func stepsIn(span, rate float64) int { return int(math.Ceil(span*rate - 1e-9)) }
 
 // A system is a PDE that is discrete in space.
 type system interface {
@@ -62,13 +85,14 @@ type rungeKutta struct {
 	system              system
 	state, start, rates []field
 	zero                field
+	time                float64
 }
 
 func newRungeKutta(s system, l lattice, fields int) rungeKutta {
-	return rungeKutta{s, l.newFields(fields), l.newFields(fields), l.newFields(fields), l.newField()}
+	return rungeKutta{s, l.newFields(fields), l.newFields(fields), l.newFields(fields), l.newField(), 0}
 }
 
-func (r rungeKutta) advance(ctx context.Context, span float64) error {
+func (r *rungeKutta) advance(ctx context.Context, span float64) error {
 	for span > 0 {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -79,12 +103,12 @@ func (r rungeKutta) advance(ctx context.Context, span float64) error {
 		}
 		dt := span / max(1, math.Ceil(span*rate))
 		r.step(float32(dt))
-		span -= dt
+		span, r.time = span-dt, r.time+dt
 	}
 	return nil
 }
 
-func (r rungeKutta) step(dt float32) {
+func (r *rungeKutta) step(dt float32) {
 	for i, f := range r.state {
 		copy(r.start[i].values, f.values)
 	}

@@ -13,16 +13,16 @@ func TestChannelErrors(t *testing.T) {
 	const points = 32
 	layout := datasets.Layout{Axes: make([]datasets.Axis, 1), Grid: []int{points}, Fields: []datasets.Field{{Name: "a"}, {Name: "b"}}}
 	truth := datasets.Trajectory{Times: []float64{10, 11, 13, 17, 18}}
-	var forecast []float32
+	var predicted []float32
 	for k := range truth.Times {
 		for p := range points {
 			x := 2 * math.Pi * float64(p) / points
 			truth.Values = append(truth.Values, float32(2+math.Sin(x)), float32(2+math.Sin(x)))
-			forecast = append(forecast, float32(2+math.Sin(x)+0.1*math.Sin(5*x)), float32(2+math.Sin(x+0.2*float64(k))))
+			predicted = append(predicted, float32(2+math.Sin(x)+0.1*math.Sin(5*x)), float32(2+math.Sin(x+0.2*float64(k))))
 		}
 	}
 	meter, rows := newChannelMeter(layout, 3), []Row{{Window: "in"}, {Window: "out"}}
-	meter.add(truth, forecast)
+	meter.add(truth, predicted)
 	meter.describe(rows)
 
 	a, rmse := rows[1].Channels[0], 0.1/math.Sqrt2
