@@ -10,10 +10,9 @@ import (
 )
 
 // BenchmarkYardstick times fixed workloads on all cores. Each but the solver is a forward and a
-// backward pass, with the gradient of every weight and latent.
+// backward pass, with the gradient of every weight and latent. Package dino times its own decoder.
 func BenchmarkYardstick(b *testing.B) {
 	b.Run("enf", benchmarkENF)
-	b.Run("dino_decoder", benchmarkDINoDecoder)
 	b.Run("egnn_rollout", benchmarkEGNNRollout)
 	b.Run("clifford_conv2d", benchmarkCliffordConv2D)
 	b.Run("clifford_conv3d", benchmarkCliffordConv3D)
@@ -60,15 +59,6 @@ func benchmarkENF(b *testing.B) {
 	benchmarkGradient(b, 80, func(s graphs.Scope, states int) graphs.Node {
 		y := field.Apply(s, noise(s.Variable(states, 4, 3)), noise(s.Variable(states, 4, 32)), noise(s.Input(states, 2, 1024)))
 		return graphs.MeanSquare(graphs.Sub(y, noise(s.Input(states, 1, 1024))))
-	})
-}
-
-// benchmarkDINoDecoder decodes 80 codes at 1024 shared points. The cores split the points.
-func benchmarkDINoDecoder(b *testing.B) {
-	filters := layers.Filters{Width: 64, Depth: 3, Channels: 1, Frequency: 1}
-	benchmarkGradient(b, 1024, func(s graphs.Scope, points int) graphs.Node {
-		y := filters.Apply(s, s.Weight("codes", graphs.Normal(1), 1, 80, 100), noise(s.Input(1, 2, points)))
-		return graphs.MeanSquare(graphs.Sub(y, noise(s.Input(1, 80, 1, points))))
 	})
 }
 

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/shirou/gopsutil/v4/process"
+	"github.com/fieldcast/fieldcast/experiments/internal/machine"
 )
 
 // A measurement is what a child process, ours or a peer's, prints as JSON.
@@ -31,7 +31,7 @@ func measure(step func() error, span time.Duration) (measurement, error) {
 		}
 	}
 	var times []float64
-	cpu := cpuSeconds()
+	cpu := machine.CPUSeconds()
 	for start := time.Now(); len(times) < fewest || time.Since(start) < span; {
 		began := time.Now()
 		if err := step(); err != nil {
@@ -40,15 +40,7 @@ func measure(step func() error, span time.Duration) (measurement, error) {
 		times = append(times, time.Since(began).Seconds())
 	}
 	slices.Sort(times)
-	return measurement{Wall: 1e3 * times[len(times)/2], CPU: 1e3 * (cpuSeconds() - cpu) / float64(len(times))}, nil
-}
-
-func cpuSeconds() float64 {
-	times, err := (&process.Process{Pid: int32(os.Getpid())}).Times()
-	if err != nil {
-		return 0
-	}
-	return times.User + times.System
+	return measurement{Wall: 1e3 * times[len(times)/2], CPU: 1e3 * (machine.CPUSeconds() - cpu) / float64(len(times))}, nil
 }
 
 // output runs a program with more environment variables, and returns what it printed and its peak resident bytes.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/internal/machine"
 	"github.com/fieldcast/fieldcast/experiments/models"
 	"github.com/fieldcast/fieldcast/experiments/models/dino"
 	"github.com/fieldcast/fieldcast/experiments/models/enf"
@@ -54,11 +55,11 @@ func (g *gauge) run(b *testing.B, unit string, work int, do func() error) {
 		}
 	}
 	check() // compiles the plans
-	start := cpuSeconds()
+	start := machine.CPUSeconds()
 	for b.Loop() {
 		check()
 	}
-	cost := 1e9 * (cpuSeconds() - start) / float64(b.N) / float64(work)
+	cost := 1e9 * (machine.CPUSeconds() - start) / float64(b.N) / float64(work)
 	if g.tuned == 0 {
 		g.tuned = cost
 	}

@@ -70,8 +70,12 @@ func (b bench) benchmark(ctx context.Context, name string) (float64, error) {
 	if strings.HasPrefix(name, "enf_") {
 		name = "enf"
 	}
+	path := "github.com/fieldcast/fieldcast/experiments"
+	if name == "dino_decoder" {
+		path += "/models/dino"
+	}
 	text, _, err := output(ctx, nil, "go", "test", "-run=^$", "-bench=^BenchmarkYardstick$/^"+name+"$",
-		"-benchtime="+b.span.String(), "-cpu="+strconv.Itoa(b.cores), "github.com/fieldcast/fieldcast/experiments")
+		"-benchtime="+b.span.String(), "-cpu="+strconv.Itoa(b.cores), path)
 	if err != nil {
 		return 0, err
 	}

@@ -3,6 +3,7 @@ package builtin
 import (
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"

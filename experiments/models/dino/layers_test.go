@@ -3,6 +3,7 @@ package dino
 import (
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -51,5 +52,27 @@ func TestSwish(t *testing.T) {
 			k := math.Log1p(math.Exp(v.Weight("beta")[0]))
 			return graphtest.Map(v.In[0], func(x float64) float64 { return x / (1 + math.Exp(-k*x)) / 1.1 })
 		},
+	})
+}
+
+// BenchmarkYardstick times the gradient of 80 codes decoded at 1024 shared points, which the cores split.
+func BenchmarkYardstick(b *testing.B) {
+	b.Run("dino_decoder", func(b *testing.B) {
+		optimiser, f := graphs.NewOptimiser("adam", graphs.NewWeights(0), graphs.AdamW{}), filters{Width: 64, Depth: 3, Channels: 1, Frequency: 1}
+		trainer, err := graphs.NewTrainer(optimiser, 1024, runtime.GOMAXPROCS(0), func(s graphs.Scope, share graphs.Share) bool {
+			points, values := s.Input(1, 2, share.Count), s.Input(1, 80, 1, share.Count)
+			graphs.Normal(1)(graphs.Random(0, "points", 0), points.Data)
+			graphs.Normal(1)(graphs.Random(0, "values", 0), values.Data)
+			s.Minimise(graphs.MeanSquare(graphs.Sub(f.Apply(s, s.Weight("codes", graphs.Normal(1), 1, 80, 100), points.Node), values.Node)))
+			return true
+		})
+		if err != nil {
+			b.Fatal(err)
+		}
+		step := func() { trainer.Gradient(func(graphs.Share, bool) {}) }
+		step() // touches every page
+		for b.Loop() {
+			step()
+		}
 	})
 }
