@@ -17,8 +17,6 @@ const (
 	apeStartCutoff = 5
 	apeFrames      = 101
 	apeWarmUp      = 500 // frames, for the chaotic problems
-
-	kolmogorovStepRate = 200 // steps in a unit of time; the others take one
 )
 
 // apeConstants are those of du/dt = (a∂²u - b∂³u - c∂⁴u - d·N(u))/D on D axes, where ∂ⁿ sums the
@@ -29,13 +27,6 @@ type apeConstants struct {
 	Hyperviscosity float64 `json:"hyperviscosity" validate:"min=0,max=100" doc:"the coefficient of minus the fourth derivative"`
 	Nonlinearity   float64 `json:"nonlinearity" validate:"min=-100,max=100" doc:"the coefficient of minus the nonlinear term"`
 	Cutoff         int     `json:"cutoff" validate:"min=5,max=340" doc:"the highest wavenumber that is solved for, whatever the grid"`
-}
-
-type kolmogorovConstants struct {
-	Viscosity float64 `json:"viscosity" validate:"min=0,max=1" doc:"kinematic viscosity"`
-	Drag      float64 `json:"drag" validate:"min=0,max=10" doc:"the rate at which friction damps the flow"`
-	Forcing   float64 `json:"forcing" validate:"min=-10,max=10" doc:"amplitude of the steady forcing"`
-	Cutoff    int     `json:"cutoff" validate:"min=5,max=340" doc:"the highest wavenumber that is solved for, whatever the grid"`
 }
 
 func init() {
@@ -53,8 +44,6 @@ func init() {
 		standard := Settings{Name: p.name, Grid: slices.Repeat([]int{apeGrid}, p.dims), Frames: apeFrames, FrameTime: 1, WarmUp: p.warmUp}
 		Register(standard, p.constants, p.describe)
 	}
-	standard := Settings{Name: "kolmogorov", Grid: []int{apeGrid, apeGrid}, Frames: apeFrames, FrameTime: 0.1, WarmUp: apeWarmUp * 0.1}
-	Register(standard, kolmogorovConstants{Viscosity: 0.01, Drag: 0.1, Forcing: 4, Cutoff: apeCutoff}, describeKolmogorov)
 }
 
 // An apeProblem is an equation with apeConstants.
@@ -121,30 +110,7 @@ func gradientNorm(dims int, scale complex128) quadraticEquation {
 	return e
 }
 
-// describeKolmogorov describes dw/dt + u·∇w = ν∇²w - drag·w - F cos 4y on [0, 2π]², with ∇²ψ = w.
-// Its 20 steps a frame are costly, so it takes them with the fused transforms of a vorticityFlow.
-func describeKolmogorov(s Settings, c kolmogorovConstants) PDE {
-	equation := vorticityEquation{ // on the unit torus, which changes only the viscosity
-		viscosity: c.Viscosity / (4 * math.Pi * math.Pi), drag: c.Drag, force: map[[2]int]float64{{0, 4}: -c.Forcing}, reversed: true,
-	}
-	symmetries := []datasets.Symmetry{ // those that keep the forcing
-		{Shift: []float64{1, 0}, Continuous: true},
-		{Flip: []bool{true, true}},
-		{Flip: []bool{true, false}, Shift: []float64{0, 1.0 / 8}, Negate: []string{vorticity.Name}},
-	}
-	layout := cube(2, datasets.Axis{Max: 2 * math.Pi, Periodic: true}, symmetries, vorticity)
-	return apePDE(s, layout, 0.69, func() spectralSimulation {
-		grid := apeSampler(2, c.Cutoff)
-		flow := newVorticityFlow(grid.band, equation, etdStages)
-		return apeSimulation(s, []spectrum{flow.spectrum}, grid, kolmogorovStepRate, func(ctx context.Context, dt float64, steps int) error {
-			for ; steps > 0 && ctx.Err() == nil; steps -= kolmogorovStepRate {
-				flow.advance(dt, min(steps, kolmogorovStepRate))
-			}
-			return ctx.Err()
-		})
-	})
-}
-
+// apePDE describes a problem whose best published score is best.
 func apePDE(s Settings, layout datasets.Layout, best float64, newSimulation func() spectralSimulation) PDE {
 	return PDE{
 		Layout:   layout,
@@ -179,7 +145,7 @@ func apeSimulation(s Settings, channels []spectrum, grid *sampler, stepRate floa
 func drawWaves(field spectrum, batch []Job) {
 	for lane, job := range batch {
 		wave := func() complex128 { return cmplx.Rect(uniform(job.Random, -1, 1), uniform(job.Random, 0, 2*math.Pi)) }
-		for kx, ky := range shells(apeStartCutoff) {
+		for kx, ky := range halfPlane(apeStartCutoff) {
 			// APEBench fills half a spectrum, and halves a mode for each axis along which it varies.
 			// Its half holds both k and -k where ky is 0, and the real transform averages them.
 			switch {

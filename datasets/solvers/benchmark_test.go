@@ -2,6 +2,7 @@ package solvers
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -9,14 +10,18 @@ import (
 	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
-// BenchmarkGenerate times each PDE on its standard grid and on others. A unit of work is a point of
-// a frame. But for diffusion, which takes no steps, it counts once more for each cell of the longest
-// side, since a step shrinks with the cell.
+// BenchmarkGenerate times each PDE on its standard grid, and those whose work follows the grid on
+// others. A unit of work is a point of a frame. But for diffusion, which takes no steps, it counts
+// once more for each cell of the longest side, since a step shrinks with the cell.
 func BenchmarkGenerate(b *testing.B) {
 	others := map[int][][]int{2: {{32, 32}, {50, 70}, {127, 127}, {256, 256}}, 3: {{11, 13, 17}, {48, 48, 48}}}
 	for _, name := range names() {
 		s := defaults(b, name)
-		for _, s.Grid = range append([][]int{s.Grid}, others[len(s.Grid)]...) {
+		grids := [][]int{s.Grid}
+		if !reflect.ValueOf(s.Constants).Elem().FieldByName("Cutoff").IsValid() {
+			grids = append(grids, others[len(s.Grid)]...)
+		}
+		for _, s.Grid = range grids {
 			b.Run(fmt.Sprint(name, s.Grid), func(b *testing.B) {
 				r := Request{Settings: s, Split: Train, Count: 2 * max(1, describe(s).Batch)}
 				work := kernels.Size(s.Grid) * s.Frames

@@ -91,11 +91,81 @@ func TestUnwritableCacheNamesTheRemedy(t *testing.T) {
 	}
 }
 
-// Files of earlier releases are found only while this name stays.
-func TestCacheNameIsStable(t *testing.T) {
+// storedRequest returns the request whose file testdata/cache holds in every version, and its entry.
+func storedRequest(t *testing.T) (Request, cacheEntry) {
+	t.Helper()
+	r := Request{Settings: defaults(t, "shallow-water"), Split: Test, Seed: 7, Count: 2, Frames: 2}
+	r.Settings.Grid, r.Settings.WarmUp = []int{8, 9}, 0
+	setConstants(t, r.Settings, `{"viscosity": 0}`)
+	entry, err := r.cacheEntry()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r, entry
+}
+
+func readStored(t *testing.T, file cacheFile) []byte {
+	t.Helper()
+	contents, err := os.ReadFile(filepath.Join("testdata", "cache", filepath.Base(file.path)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return contents
+}
+
+// loadOver puts contents in the cache as the given file, loads r and checks its values.
+func loadOver(t *testing.T, r Request, file cacheFile, contents []byte) (generated bool) {
+	t.Helper()
+	want := generate(t, r)
+	if err := os.WriteFile(file.path, contents, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	r.Progress = func(int, int) { generated = true }
+	got, err := r.Load(t.Context())
+	if err != nil || len(got.Trajectories) != r.Count || !cached(r) {
+		t.Fatalf("loaded %d trajectories (%v)", len(got.Trajectories), err)
+	}
+	for i, trajectory := range got.Trajectories {
+		expectClose(t, "values", trajectory.Values, want.Trajectories[i].Values, 1e-5)
+	}
+	return generated
+}
+
+func TestFilesOfEveryVersionOpen(t *testing.T) {
+	for age := range cacheVersion {
+		emptyCache(t)
+		r, entry := storedRequest(t)
+		if file := entry.files[age]; loadOver(t, r, file, readStored(t, file)) {
+			t.Errorf("the file of version %d was generated again", cacheVersion-age)
+		}
+	}
+}
+
+func TestOneFlippedBitIsSeen(t *testing.T) {
+	for _, place := range []int{21, headerSize - 2, headerSize, headerSize + 1999, headerSize + 3455, headerSize + 3459} {
+		emptyCache(t)
+		r, entry := storedRequest(t)
+		contents := readStored(t, entry.files[0])
+		contents[place] ^= 1
+		if !loadOver(t, r, entry.files[0], contents) {
+			t.Errorf("a flipped bit in byte %d went unseen", place)
+		}
+	}
+}
+
+// Files of version 1 are found only while these names stay.
+func TestCacheNamesAreStable(t *testing.T) {
 	emptyCache(t)
-	entry, err := Request{Settings: defaults(t, "navier-stokes"), Split: Train, Count: 8192, Frames: 10}.cacheEntry()
-	if got, want := filepath.Base(entry.files[1].path), "navier-stokes-train-8192x10-994750cc4fc41c85.f32"; err != nil || got != want {
-		t.Errorf("got %s (%v), want %s", got, err, want)
+	for name, hash := range map[string]string{
+		"diffusion": "ef3b01d8c765386b", "diffusion-3d": "3eedefc081608ce4", "navier-stokes": "6b349fd1a2e3b14b",
+		"smoke": "d39986cb2a4d9bb2", "shallow-water": "9279da3ea10b1925", "maxwell": "b382b7f4a463628c",
+	} {
+		entry, err := Request{Settings: defaults(t, name), Split: Train, Count: 3, Frames: 3}.cacheEntry()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, want := filepath.Base(entry.files[cacheVersion-1].path), name+"-train-3x3-"+hash+".f32"; got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
 	}
 }

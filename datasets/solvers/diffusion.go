@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	pulseAge = 2.5   // the time at which a free pulse's peak is its amplitude
-	faint    = 1e-12 // smaller values are stored as zero, so that their squares are not denormal
+	pulseAge   = 2.5   // the time at which a free pulse's peak is its amplitude
+	negligible = 1e-12 // smaller values are stored as zero, so that their squares are not denormal
 )
 
 type diffusionConstants struct {
@@ -100,7 +100,7 @@ func (d *diffusion) spread(p pulse, frames [][]float32) {
 			for i := size - 1; i >= 0; i-- { // backwards, to grow in place
 				scale, row := frame[i], frame[i*len(profile):][:len(profile)]
 				for j, v := range profile {
-					if v *= scale; v < faint {
+					if v *= scale; v < negligible {
 						v = 0
 					}
 					row[j] = v

@@ -1,6 +1,7 @@
 package solvers
 
 import (
+	"encoding/json"
 	"maps"
 	"math"
 	"slices"
@@ -31,6 +32,14 @@ func describe(s Settings) PDE {
 func constants[C any](s Settings) *C {
 	c, _ := s.Constants.(*C)
 	return c
+}
+
+// setConstants sets those of the keys in a JSON object that the PDE has.
+func setConstants(tb testing.TB, s Settings, object string) {
+	tb.Helper()
+	if err := json.Unmarshal([]byte(object), s.Constants); err != nil {
+		tb.Fatal(err)
+	}
 }
 
 func names() []string { return slices.Sorted(maps.Keys(registry)) }

@@ -47,23 +47,23 @@ const (
 
 // newNavierStokes solves dw/dt + u·∇w = ν∇²w + F(cos 4πx + cos 4πy) on the unit torus.
 //
-// The warm-up keeps only the modes that viscosity leaves alive. Chaos would otherwise amplify
-// rounding errors until each finer grid had a trajectory of its own.
+// The warm-up keeps only the modes that viscosity does not damp to rounding error.
+// Chaos would otherwise amplify such errors until each finer grid had a trajectory of its own.
 func newNavierStokes(s Settings, c flowConstants) spectralSimulation {
-	alive := math.Inf(1) // the highest wavenumber that viscosity spares
+	damped := math.Inf(1) // the wavenumber above which only rounding error is left
 	if c.Viscosity > 0 {
-		alive = standardCutoff * max(1, math.Sqrt(standardViscosity/c.Viscosity)*math.Pow(max(1, math.Abs(c.Forcing)/standardForcing), 0.25))
+		damped = standardCutoff * max(1, math.Sqrt(standardViscosity/c.Viscosity)*math.Pow(max(1, math.Abs(c.Forcing)/standardForcing), 0.25))
 	}
-	var all, living band
+	var all, active band
 	for axis, n := range s.Grid {
 		all[axis] = (n - 1) / 3 // the two-thirds rule
-		living[axis] = int(min(alive, float64(all[axis])))
+		active[axis] = int(min(damped, float64(all[axis])))
 	}
 	equation := vorticityEquation{viscosity: c.Viscosity, force: map[[2]int]float64{{2, 0}: c.Forcing, {0, 2}: c.Forcing}}
 	flow := newVorticityFlow(all, equation, integratingFactorRK4)
-	stepRate := standardStepRate * max(1, float64(living.widest())/standardCutoff)
-	// The rms speed may carry the shortest living wave through at most a radian in a step.
-	limit := stepRate / (2 * math.Pi * float64(living.widest()))
+	stepRate := standardStepRate * max(1, float64(active.widest())/standardCutoff)
+	// The rms speed may carry the shortest active wave through at most a radian in a step.
+	limit := stepRate / (2 * math.Pi * float64(active.widest()))
 	advance := func(ctx context.Context, flow *vorticityFlow, lanes int, span float64) error {
 		total := stepsIn(span, stepRate)
 		for done := 0; done < total; done += standardStepRate {
@@ -79,8 +79,8 @@ func newNavierStokes(s Settings, c flowConstants) spectralSimulation {
 		channels: []spectrum{flow.spectrum},
 		start: func(ctx context.Context, batch []Job) error {
 			warm := flow
-			if living != all {
-				warm = newVorticityFlow(living, equation, integratingFactorRK4)
+			if active != all {
+				warm = newVorticityFlow(active, equation, integratingFactorRK4)
 			}
 			drawVorticity(warm.spectrum, batch, 1)
 			err := advance(ctx, warm, len(batch), s.WarmUp)
@@ -95,7 +95,7 @@ func newNavierStokes(s Settings, c flowConstants) spectralSimulation {
 // Its complex noise has the given standard deviation.
 func drawVorticity(start spectrum, batch []Job, noise float64) {
 	clear(start.modes)
-	for kx, ky := range shells(start.widest()) {
+	for kx, ky := range halfPlane(start.widest()) {
 		k2 := 4 * math.Pi * math.Pi * float64(kx*kx+ky*ky)
 		spread := math.Sqrt2 * math.Pow(7, 1.5) * math.Pow(k2+49, -1.25) / 2 * noise
 		for lane, job := range batch {

@@ -56,9 +56,9 @@ func TestNavierStokesFastFlowTakesShorterSteps(t *testing.T) {
 	}
 }
 
-func TestShellsListEachPairOnce(t *testing.T) {
+func TestHalfPlaneListsEachPairOnce(t *testing.T) {
 	seen := map[[2]int]int{}
-	for kx, ky := range shells(3) {
+	for kx, ky := range halfPlane(3) {
 		seen[[2]int{kx, ky}]++
 		seen[[2]int{-kx, -ky}]++
 	}
@@ -71,7 +71,7 @@ func TestShellsListEachPairOnce(t *testing.T) {
 
 func BenchmarkVorticityFlow(b *testing.B) {
 	flow, r := newVorticityFlow(band{21, 21}, vorticityEquation{viscosity: standardViscosity}, integratingFactorRK4), rand.New(rand.NewPCG(1, 1))
-	for kx, ky := range shells(4) {
+	for kx, ky := range halfPlane(4) {
 		for lane := range kernels.Lanes {
 			flow.set(kx, ky, lane, complex(r.NormFloat64()/20, r.NormFloat64()/20))
 		}

@@ -27,7 +27,7 @@ type PDE struct {
 type Job struct {
 	Split  Split
 	Random *rand.Rand  // draws the start, which lies WarmUp before frame 0; nil if frame 0 is given
-	Frames [][]float32 // [frame][point, channel], FrameTime apart
+	Frames [][]float32 // [frame][point, channel], FrameTime apart; zeros unless given
 }
 
 // A Figure is a score that others have published.

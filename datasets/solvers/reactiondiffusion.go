@@ -61,25 +61,12 @@ func (m *reactionDiffusion) draw(random *rand.Rand) {
 	m.load(frame)
 }
 
-func (m *reactionDiffusion) load(frame []float32) {
-	for channel, f := range m.state {
-		m.fill(f, frame, channel)
-	}
-	m.constrain()
-}
-
-func (m *reactionDiffusion) save(frame []float32) {
-	for channel, f := range m.state {
-		m.export(frame, channel, m.grid, f)
-	}
-}
-
 func (m *reactionDiffusion) addRates(rates []field) {
-	u, v, cube := m.state[0].values, m.state[1].values, m.work.values
+	u, v, cubed := m.state[0].values, m.state[1].values, m.work.values
 	kernels.Sub(rates[1].values, u, v)
-	kernels.Mul(cube, u, u)
-	kernels.Mul(cube, cube, u)
-	kernels.Sub(rates[0].values, rates[1].values, cube)
+	kernels.Mul(cubed, u, u)
+	kernels.Mul(cubed, cubed, u)
+	kernels.Sub(rates[0].values, rates[1].values, cubed)
 	kernels.ScaleAdd(rates[0].values, m.ones, float32(-m.Removal))
 	m.addLaplacian(rates[0], m.ActivatorDiffusivity, m.state[0])
 	m.addLaplacian(rates[1], m.InhibitorDiffusivity, m.state[1])
@@ -93,7 +80,7 @@ func (m *reactionDiffusion) constrain() {
 }
 
 // stepRate follows the fastest decay. Steps are short enough to resolve it while the noise of the
-// start lasts, and then only short enough to be stable.
+// start lasts, and then only short enough to be stable and to resolve the reaction.
 func (m *reactionDiffusion) stepRate() float64 {
 	decay := max(m.ActivatorDiffusivity, m.InhibitorDiffusivity)*m.stiffness() + 3*math.Pow(largest(m.state[0], m.work), 2)
 	return 40 + decay*(0.5+2*math.Exp(-decay*m.time/20))

@@ -42,6 +42,23 @@ func expectReproduced(t *testing.T, s Settings, trajectory []float32, tolerance 
 	}
 }
 
+// The fixtures come from testdata/generate.py, an independent implementation in float64.
+func TestFixtures(t *testing.T) {
+	for _, name := range []string{
+		"navier-stokes", "turbulence", "reaction-diffusion", "burgers-1d", "burgers-2d", "kdv-1d", "ks-1d", "ks-2d", "kolmogorov",
+	} {
+		s, tolerance := defaults(t, name), 2e-5
+		if name == "turbulence" {
+			tolerance = 1e-4 // so low a cutoff makes for long steps
+		}
+		if len(s.Grid) == 2 {
+			s.Grid = []int{25, 28}
+			setConstants(t, s, `{"cutoff": 8}`)
+		}
+		expectReproduced(t, s, readArray(t, "testdata", name+".npy"), tolerance)
+	}
+}
+
 func TestReferences(t *testing.T) {
 	expectReproduced(t, defaults(t, "navier-stokes"), reference(t, "solvers/navier_stokes.npy"), 1e-4)
 	for _, name := range []string{"burgers-1d", "burgers-2d", "kdv-1d", "ks-1d", "ks-2d", "kolmogorov", "reaction-diffusion"} {

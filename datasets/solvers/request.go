@@ -146,6 +146,7 @@ func (r Request) Stream(ctx context.Context, emit func(index int, values []float
 // solve solves one batch of trajectories in the scratch memory values, and emits them.
 func (p plan) solve(ctx context.Context, first, count int, values []float32, emit func(int, []float32) error) error {
 	trajectories := slices.Collect(slices.Chunk(values, int(p.trajectoryBytes()/4)))
+	clear(values)
 	batch := make([]Job, count)
 	for i := range batch {
 		batch[i] = Job{Split: p.Split, Frames: slices.Collect(slices.Chunk(trajectories[i], p.pde.frameSize()))}

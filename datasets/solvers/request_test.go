@@ -15,6 +15,8 @@ func small(t *testing.T, name string) Request {
 	t.Helper()
 	s := defaults(t, name)
 	s.Grid, s.Frames = []int{13, 10, 9}[:len(s.Grid)], 3
+	s.WarmUp = min(s.WarmUp, 10*s.FrameTime)
+	setConstants(t, s, `{"cutoff": 8}`)
 	return Request{Settings: s, Split: Train, Seed: 7, Count: 19}
 }
 
@@ -74,6 +76,22 @@ func TestFinerSamplingGivesTheSameTrajectory(t *testing.T) {
 	}
 }
 
+// These PDEs are solved up to their cutoff, even if the grid is too coarse to hold it.
+func TestGridOnlySamplesTheBenchmarks(t *testing.T) {
+	for _, name := range []string{"turbulence", "burgers-2d", "ks-1d", "kolmogorov"} {
+		coarse := small(t, name).Settings
+		fine := coarse
+		fine.Grid = slices.Clone(coarse.Grid)
+		fine.Grid[0] *= 3
+		var got []float32
+		row := describe(coarse).frameSize() / coarse.Grid[0]
+		for three := range slices.Chunk(drawn(t, fine)[2], 3*row) {
+			got = append(got, three[:row]...)
+		}
+		expectClose(t, name, got, drawn(t, coarse)[2], 1e-6)
+	}
+}
+
 func TestProgressAndCancellation(t *testing.T) {
 	for _, name := range names() {
 		r := small(t, name)
@@ -106,6 +124,11 @@ func TestBadRequestsNameTheirKey(t *testing.T) {
 		{"diffusion", "data.frame_time", func(r *Request) { r.Settings.FrameTime = math.NaN() }},
 		{"diffusion", "constants are not those", func(r *Request) { r.Settings.Constants = &smokeConstants{} }},
 		{"smoke", "data.viscosity", func(r *Request) { constants[smokeConstants](r.Settings).Viscosity = -1 }},
+		{"ks-1d", "data.cutoff", func(r *Request) { constants[apeConstants](r.Settings).Cutoff = 0 }},
+		{"ks-1d", "blew up", func(r *Request) { constants[apeConstants](r.Settings).Diffusivity, r.Settings.WarmUp = -100, 100 }},
+		{"turbulence", "data.initial", func(r *Request) { r.Initial = [][]float32{huge[:130]} }},
+		{"kolmogorov", "data.initial", func(r *Request) { r.Initial = [][]float32{huge[:130]} }},
+		{"reaction-diffusion", "data.initial", func(r *Request) { r.Initial = [][]float32{huge[:260]} }},
 		{"diffusion", "data.train", func(r *Request) { r.Count = -1 }},
 		{"diffusion", "split", func(r *Request) { r.Split = "" }},
 		{"diffusion", "data.initial", func(r *Request) { r.Initial = [][]float32{{1}} }},

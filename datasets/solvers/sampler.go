@@ -27,7 +27,7 @@ func newSampler(b band, grid []int, origin float64) *sampler {
 	for x := range nx {
 		for kx := range b[0] + 1 {
 			sin, cos := math.Sincos(2*math.Pi*float64(kx*x)/float64(nx) - 2*math.Pi*float64(kx)*origin)
-			s.alongX.Row(x)[2*kx], s.alongX.Row(x)[2*kx+1] = copies(kx)*float32(cos), copies(kx)*float32(-sin)
+			s.alongX.Row(x)[2*kx], s.alongX.Row(x)[2*kx+1] = multiplicity(kx)*float32(cos), multiplicity(kx)*float32(-sin)
 		}
 	}
 	for y := range ny {
@@ -40,8 +40,8 @@ func newSampler(b band, grid []int, origin float64) *sampler {
 	return s
 }
 
-// copies returns how many rows of the whole spectrum the row kx stands for.
-func copies(kx int) float32 { return float32(min(kx+1, 2)) }
+// multiplicity returns how many rows of the whole spectrum the row kx stands for.
+func multiplicity(kx int) float32 { return float32(min(kx+1, 2)) }
 
 // row returns row kx of a spectrum, and of the half-transformed field, with a column for each lane.
 func (s *sampler) row(field spectrum, kx int) (modes, half kernels.Matrix) {
@@ -64,7 +64,7 @@ func (s *sampler) analyse(field spectrum, values []float32) {
 	for kx := range s.band[0] + 1 {
 		modes, half := s.row(field, kx)
 		kernels.Gemm(modes, s.alongY.T(), half)
-		kernels.Scale(modes.Data, modes.Data, 1/copies(kx))
+		kernels.Scale(modes.Data, modes.Data, 1/multiplicity(kx))
 	}
 }
 

@@ -80,6 +80,9 @@ func (s Settings) PDE() (PDE, error) {
 	if slices.Max(s.Grid) > p.MaxGrid {
 		return PDE{}, fmt.Errorf("data.grid is %v: give %s sizes of at most %d", s.Grid, s.Name, p.MaxGrid)
 	}
+	if p.Dims() != len(p.Grid) || p.Channels() == 0 || p.Solve == nil {
+		return PDE{}, fmt.Errorf("%s is registered incompletely: its PDE needs %d Axes, Fields and Solve", s.Name, len(p.Grid))
+	}
 	for _, symmetry := range p.Symmetries {
 		if err := symmetry.Check(p.Layout); err != nil {
 			return PDE{}, fmt.Errorf("%s: %w", s.Name, err)
@@ -93,7 +96,7 @@ func (s Settings) PDE() (PDE, error) {
 
 func (s Settings) validate(standard Settings) error {
 	switch {
-	case len(s.Grid) != len(standard.Grid) || slices.Min(s.Grid) < minGrid:
+	case len(s.Grid) == 0 || len(s.Grid) != len(standard.Grid) || slices.Min(s.Grid) < minGrid:
 		return fmt.Errorf("data.grid is %v: give %s %d sizes of at least %d", s.Grid, s.Name, len(standard.Grid), minGrid)
 	case s.Frames < 1 || s.Frames > maxFrames:
 		return fmt.Errorf("data.frames is %d: choose from 1 to %d", s.Frames, maxFrames)

@@ -88,19 +88,6 @@ func (m *shallowWater) draw(random *rand.Rand) {
 	m.constrain()
 }
 
-func (m *shallowWater) load(frame []float32) {
-	for channel, f := range m.state {
-		m.fill(f, frame, channel)
-	}
-	m.constrain()
-}
-
-func (m *shallowWater) save(frame []float32) {
-	for channel, f := range m.state {
-		m.export(frame, channel, m.grid, f)
-	}
-}
-
 func (m *shallowWater) addRates(rates []field) {
 	u, v, work := m.velocity[0], m.velocity[1], m.work.values
 

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
-
-	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
 // A simulation holds the state of one trajectory. Frames are [point, channel].
@@ -67,59 +65,4 @@ func (m spectralSimulation) solve(ctx context.Context, s Settings, batch []Job) 
 // stepsIn returns the fewest steps that cover a span at the given number in a unit of time.
 func stepsIn(span, rate float64) int { return int(math.Ceil(span*rate - 1e-9)) }
 
-// A system is a PDE that is discrete in space.
-type system interface {
-	addRates(rates []field) // the time derivative of each field of the state
-	constrain()             // restores the ghosts, and whatever else the state must satisfy
-	stepRate() float64      // the steps in a unit of time that keep the state stable
-}
-
-// maxStepRate is past any sound flow on the largest grid.
-const maxStepRate = 1e7
-
-var errBlewUp = errors.New("the solution blew up: raise data.viscosity, or weaken the forces or data.initial")
-
-// rungeKutta integrates a system by Shu and Osher's third-order method, whose stages are averages
-// of Euler steps and so keep a limiter's bounds.
-type rungeKutta struct {
-	system              system
-	state, start, rates []field
-	zero                field
-	time                float64
-}
-
-func newRungeKutta(s system, l lattice, fields int) rungeKutta {
-	return rungeKutta{s, l.newFields(fields), l.newFields(fields), l.newFields(fields), l.newField(), 0}
-}
-
-func (r *rungeKutta) advance(ctx context.Context, span float64) error {
-	for span > 0 {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		rate := r.system.stepRate()
-		if !(rate < maxStepRate) {
-			return errBlewUp
-		}
-		dt := span / max(1, math.Ceil(span*rate))
-		r.step(float32(dt))
-		span, r.time = span-dt, r.time+dt
-	}
-	return nil
-}
-
-func (r *rungeKutta) step(dt float32) {
-	for i, f := range r.state {
-		copy(r.start[i].values, f.values)
-	}
-	for _, back := range [...]float32{0, 3.0 / 4, 1.0 / 3} {
-		for _, rate := range r.rates {
-			clear(rate.values)
-		}
-		r.system.addRates(r.rates)
-		for i, f := range r.state {
-			kernels.AddDifferences(f.values, back, r.start[i].values, f.values, (1-back)*dt, r.rates[i].values, r.zero.values)
-		}
-		r.system.constrain()
-	}
-}
+var errBlewUp = errors.New("the solution blew up: raise its damping (data.viscosity or the like), or weaken the forces or data.initial")

@@ -61,8 +61,8 @@ func (s spectrum) copyFrom(other spectrum) {
 	}
 }
 
-// shells lists one of each pair of wavenumbers ±k but zero, in squares of growing size.
-func shells(cutoff int) iter.Seq2[int, int] {
+// halfPlane lists one of each pair of wavenumbers ±k but zero, in squares of growing size.
+func halfPlane(cutoff int) iter.Seq2[int, int] {
 	return func(yield func(kx, ky int) bool) {
 		for size := 1; size <= cutoff; size++ {
 			for i := range 2 * size {

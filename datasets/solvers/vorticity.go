@@ -40,13 +40,14 @@ type vorticityFlow struct {
 	vorticityEquation
 	scheme scheme
 
-	sum   spectrum // the Runge-Kutta sum
-	dt    float64
-	prime []kernels.VorticityMode   // [mode]: takes the velocity of the state and changes nothing
-	steps [][]kernels.VorticityMode // [stage][mode]
+	sum     spectrum // the Runge-Kutta sum
+	dt      float64
+	initial []kernels.VorticityMode   // [mode]: takes the velocity of the state and changes nothing
+	stages  [][]kernels.VorticityMode // [stage][mode]
 
-	// mixed is [kx, y] for kx from -cutoff to cutoff, then a row of zeros and a row to discard.
-	// A line holds one row of modes, then a zero and a slot to discard.
+	// mixed holds z transformed along x only: [kx, y] for kx from -cutoff to cutoff. A line holds one
+	// row of modes. Each ends with zeros that pad an inverse transform, and then with room for the
+	// modes that a forward transform discards.
 	mixed        []kernels.Complex
 	stride, size int // of a row of mixed
 	lines        [2][]kernels.Complex
@@ -129,14 +130,14 @@ func (f *vorticityFlow) advance(dt float64, steps int) {
 	f.setStep(dt)
 	clear(f.mixed)
 	w, sum := f.modes, f.sum.modes
-	f.rows(f.prime, sum, w, w)
-	last := len(f.steps) - 1
+	f.rows(f.initial, sum, w, w)
+	last := len(f.stages) - 1
 	for range steps {
-		f.stage(f.steps[0], sum, w, w)
-		for _, coefficients := range f.steps[1:last] {
+		f.stage(f.stages[0], sum, w, w)
+		for _, coefficients := range f.stages[1:last] {
 			f.stage(coefficients, sum, sum, w)
 		}
-		f.stage(f.steps[last], w, sum, sum)
+		f.stage(f.stages[last], w, sum, sum)
 	}
 }
 
@@ -169,7 +170,7 @@ func (f *vorticityFlow) setStep(dt float64) {
 	if dt == f.dt {
 		return
 	}
-	f.dt, f.prime, f.steps = dt, nil, make([][]kernels.VorticityMode, len(f.scheme(0, dt)))
+	f.dt, f.initial, f.stages = dt, nil, make([][]kernels.VorticityMode, len(f.scheme(0, dt)))
 	for i := range f.modes {
 		kx, ky := f.wavenumber(i)
 		x, y := 2*math.Pi*float64(kx), 2*math.Pi*float64(ky)
@@ -185,9 +186,9 @@ func (f *vorticityFlow) setStep(dt float64) {
 			mode.In, mode.InRate, mode.Base, mode.BaseRate = float32(s.in), float32(s.inRate), float32(s.base), float32(s.baseRate)
 			return mode
 		}
-		f.prime = append(f.prime, weighted(stage{base: 1}))
+		f.initial = append(f.initial, weighted(stage{base: 1}))
 		for j, s := range f.scheme(f.viscosity*(x*x+y*y)+f.drag, dt) {
-			f.steps[j] = append(f.steps[j], weighted(s))
+			f.stages[j] = append(f.stages[j], weighted(s))
 		}
 	}
 }
