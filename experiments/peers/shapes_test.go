@@ -21,7 +21,11 @@ import (
 
 // noise is a source that costs nothing at any size: every trajectory is the same white noise.
 func noise(_ context.Context, data config.Data) (datasets.Set, error) {
-	set := datasets.Set{Layout: data.Layout()}
+	pde, err := data.PDE()
+	if err != nil {
+		return datasets.Set{}, err
+	}
+	set := datasets.Set{Layout: pde.Layout}
 	t := datasets.Trajectory{Points: set.GridPoints()}
 	for k := range data.Supervised {
 		t.Times = append(t.Times, float64(k))

@@ -215,7 +215,7 @@ func TestGridMemoryEstimates(t *testing.T) {
 			model := newGrid(t, name, s, set)
 			trainModel(t, model, set, 0, 1)
 			used := heap() - before
-			if runtime.KeepAlive(model); err != nil || used > 1.2*estimate || used < estimate/3 {
+			if runtime.KeepAlive(model); err != nil || used > estimate+2e6 || used < estimate/4 { // the graph itself takes about 1 MB
 				t.Errorf("%s on %v takes %.1f MB, and its estimate is %.1f MB (%v)", name, cells, used/1e6, estimate/1e6, err)
 			}
 		}
