@@ -105,6 +105,9 @@ func TestCopiesShareNoSettings(t *testing.T) {
 	if got := keys.Of(&changed).Differences(keys.Of(&base)); err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %q (%v), want %q", got, err, want)
 	}
+	if changed.Settings["dino"] == base.Settings["dino"] {
+		t.Error("the copies point to the same settings of dino")
+	}
 	if changed.Data.Viscosity = 0.5; changed.Validate() == nil {
 		t.Error("a viscosity that no solver would read is accepted")
 	}

@@ -41,8 +41,9 @@ func Read(source string) (Config, error) {
 	return c, err
 }
 
-// With returns c as the environment and then the overrides change it, validated.
+// With returns a copy of c, with settings of its own, as the environment and then the overrides change it, validated.
 func (c Config) With(overrides ...string) (Config, error) {
+	keys.Of(&c).Unshare()
 	v := viper.New()
 	v.SetEnvPrefix("fieldcast")
 	v.SetEnvKeyReplacer(strings.NewReplacer(".", "_", "-", "_"))

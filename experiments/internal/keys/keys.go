@@ -143,6 +143,13 @@ func (l List) Set(name, value string) error {
 	return key.Set(value)
 }
 
+// Unshare gives the struct its own copy of every struct that it points to.
+func (l List) Unshare() {
+	for _, key := range l {
+		key.field(true)
+	}
+}
+
 // In returns the keys of one section.
 func (l List) In(section string) List {
 	return slices.DeleteFunc(slices.Clone(l), func(k Key) bool { return k.Section() != section })

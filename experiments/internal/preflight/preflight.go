@@ -57,9 +57,9 @@ func checkModel(c *config.Config, name string, task models.Task) error {
 	if err != nil {
 		return err
 	}
-	job := name + " with"
+	job := []string{name, "with"}
 	for _, key := range keys.Of(c).In(name).Changed(keys.Of(new(config.Defaults()))) {
-		job += " " + key.Name + "=" + key.String()
+		job = append(job, key.Name+"="+key.String())
 	}
-	return machine.CheckMemory(strings.TrimSuffix(job, " with"), need, fmt.Sprintf("lower the sizes under %q, or data.train", name))
+	return machine.CheckMemory(strings.TrimSuffix(strings.Join(job, " "), " with"), need, fmt.Sprintf("lower the sizes under %q, or data.train", name))
 }
