@@ -7,7 +7,37 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/fieldcast/fieldcast/experiments/models"
 )
+
+// forecastTime, in the environment, adds a baseline that takes that long over each forecast, and so slows scoring.
+const forecastTime = "FIELDCAST_TEST_FORECAST"
+
+func init() {
+	pause, err := time.ParseDuration(os.Getenv(forecastTime))
+	if err != nil {
+		return
+	}
+	models.Register(models.Definition[struct{}]{Name: "slow", Baseline: true, New: func(_ struct{}, task models.Task) (models.Model, error) {
+		kind, err := models.Find("persistence")
+		if err != nil {
+			return nil, err
+		}
+		persistence, err := kind.New(kind.Defaults(), task)
+		return slowModel{persistence, pause}, err
+	}})
+}
+
+type slowModel struct {
+	models.Model
+	pause time.Duration
+}
+
+func (m slowModel) Forecast(requests []models.Request) ([]models.Forecast, error) {
+	time.Sleep(m.pause)
+	return m.Model.Forecast(requests)
+}
 
 // TestSlurm needs a cluster: FIELDCAST_SLURM names a folder that its nodes share. It takes about
 // six minutes, nearly all of them waiting.

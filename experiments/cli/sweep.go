@@ -34,13 +34,16 @@ func sweepCommand(lab experiments.Lab) *cobra.Command {
 	flags.Var((*shardValue)(&shard), "shard", "do only every n-th run, from the i-th")
 	flags.StringVar(&slurm.Partition, "partition", "", "slurm: the partition")
 	flags.StringVar(&slurm.Time, "time", "", "slurm: the time limit, at which a task saves and is queued again")
-	flags.IntVar(&slurm.CPUs, "cpus", 0, "slurm: CPUs for each task (default: workers)")
+	flags.IntVar(&slurm.CPUs, "cpus", 0, "slurm: CPUs for each task (default: workers, or 1)")
+	flags.StringVar(&slurm.Memory, "mem", "", "slurm: memory for each task, as in 16G (default: an estimate)")
 	flags.StringArrayVar(&slurm.Extra, "sbatch", nil, "slurm: one more argument for sbatch, as in --sbatch=--account=lab")
 	flags.BoolVar(&slurm.Wait, "wait", false, "slurm: wait for the job, and print the table")
+	task := flags.Bool("slurm-task", false, "be a task of the job that --launcher slurm submits")
+	flags.Lookup("slurm-task").Hidden = true
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if *launcher != "slurm" && (*launcher != "local" || slices.ContainsFunc([]string{"partition", "time", "cpus", "sbatch", "wait"}, flags.Changed)) {
-			return errors.New("--launcher must be local or slurm, and slurm for --partition, --time, --cpus, --sbatch and --wait")
+		if *launcher != "slurm" && (*launcher != "local" || slices.ContainsFunc([]string{"partition", "time", "cpus", "mem", "sbatch", "wait"}, flags.Changed)) {
+			return errors.New("--launcher must be local or slurm, and slurm for --partition, --time, --cpus, --mem, --sbatch and --wait")
 		}
 		ctx := cmd.Context()
 		s, err := openSweep(ctx, lab, *out, args)
@@ -48,6 +51,8 @@ func sweepCommand(lab experiments.Lab) *cobra.Command {
 			return err
 		}
 		switch {
+		case *task:
+			return s.RunTask(ctx, lab)
 		case *dryRun:
 			plan, err := s.DryRun(ctx, shard)
 			if err != nil {
@@ -55,11 +60,7 @@ func sweepCommand(lab experiments.Lab) *cobra.Command {
 			}
 			return format.Write(cmd.OutOrStdout(), plan)
 		case *launcher == "slurm":
-			program, err := os.Executable()
-			if err != nil {
-				return err
-			}
-			if err := s.Submit(ctx, lab, shard, slurm, program); err != nil || !slurm.Wait {
+			if err = submit(ctx, lab, s, shard, slurm); !slurm.Wait || err != nil && !errors.Is(err, sweep.ErrUnfinished) {
 				return err
 			}
 		default:
@@ -72,13 +73,24 @@ func sweepCommand(lab experiments.Lab) *cobra.Command {
 	return cmd
 }
 
+func submit(ctx context.Context, lab experiments.Lab, s *sweep.Sweep, shard sweep.Shard, slurm sweep.Slurm) error {
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	return s.Submit(ctx, lab, shard, slurm, program)
+}
+
 func printSweep(w io.Writer, format tables.Format, dir string) error {
 	plan, err := sweepfolder.Open(dir)
 	if err != nil {
 		return err
 	}
 	summary, err := plan.Summarise()
-	return cmp.Or(err, format.Write(w, summary.Table()))
+	if err != nil {
+		return err
+	}
+	return format.Write(w, summary.Table())
 }
 
 func openSweep(ctx context.Context, lab experiments.Lab, out string, args []string) (*sweep.Sweep, error) {

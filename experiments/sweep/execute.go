@@ -12,6 +12,7 @@ import (
 	"github.com/fieldcast/fieldcast/experiments/config"
 	"github.com/fieldcast/fieldcast/experiments/internal/budget"
 	"github.com/fieldcast/fieldcast/experiments/internal/folder"
+	"github.com/fieldcast/fieldcast/experiments/internal/machine"
 	"github.com/fieldcast/fieldcast/experiments/internal/progress"
 	"github.com/fieldcast/fieldcast/experiments/internal/results"
 	"github.com/fieldcast/fieldcast/experiments/internal/sweepfolder"
@@ -35,11 +36,25 @@ func (s *Sweep) pending(shard Shard) []int {
 	return indices
 }
 
+// checkData refuses to go on with a shard whose data files have changed.
+func (s *Sweep) checkData(shard Shard) error {
+	var runs []sweepfolder.Run
+	for i, run := range s.plan.Runs {
+		if shard.has(i) {
+			runs = append(runs, run)
+		}
+	}
+	return s.plan.CheckData(runs...)
+}
+
 // Execute saves the sweep and finishes a shard's runs. It leaves to the end, and waits for, those that
 // another process holds. A run that fails is marked and does not stop the rest. Divergence is a result; any other failure is
 // also returned.
 func (s *Sweep) Execute(ctx context.Context, lab experiments.Lab, shard Shard) error {
-	if err := s.plan.Save(ctx); err != nil {
+	if err := s.plan.Update(ctx, func() { s.plan.PinWorkers(machine.Workers(0)) }); err != nil {
+		return err
+	}
+	if err := s.checkData(shard); err != nil {
 		return err
 	}
 	for _, run := range s.plan.Runs {
@@ -82,6 +97,9 @@ func (s *Sweep) finish(ctx context.Context, lab experiments.Lab, run sweepfolder
 	if err != nil || s.plan.Outcome(run).Results != nil {
 		return err
 	}
+	if err := s.plan.CheckData(run); err != nil { // again, as the earlier runs may have taken days
+		return err
+	}
 	if _, err = lab.Compare(ctx, c, s.plan.Folder(run)); err != nil {
 		return err
 	}
@@ -91,6 +109,9 @@ func (s *Sweep) finish(ctx context.Context, lab experiments.Lab, run sweepfolder
 // DryRun returns a table of a shard's runs, with the time that each is expected to take on this machine.
 func (s *Sweep) DryRun(ctx context.Context, shard Shard) (tables.Table, error) {
 	table := tables.Table{Header: slices.Concat([]string{"run"}, s.plan.Keys, []string{"state", "estimated time"})}
+	if err := s.checkData(shard); err != nil {
+		return table, err
+	}
 	var estimator budget.Estimator
 	total, pending := 0.0, s.pending(shard)
 	for i, run := range s.plan.Runs {
@@ -99,7 +120,7 @@ func (s *Sweep) DryRun(ctx context.Context, shard Shard) (tables.Table, error) {
 		}
 		row := []tables.Cell{tables.Figure("%.0f", float64(i+1))}
 		for _, key := range s.plan.Keys {
-			row = append(row, tables.Label(run.Settings[key]))
+			row = append(row, tables.Label(run.Varied[key]))
 		}
 		if !slices.Contains(pending, i) {
 			table.Rows = append(table.Rows, append(row, tables.Label("finished"), tables.Cell{}))

@@ -64,6 +64,9 @@ func Plan(ctx context.Context, lab experiments.Lab, dir, source string, override
 			return nil, fmt.Errorf("%s varies, but no run trains %s: add it to models", key, model)
 		}
 	}
+	if err := s.plan.TakeFingerprints(); err != nil {
+		return nil, err
+	}
 	return s, s.plan.ContinueOld()
 }
 

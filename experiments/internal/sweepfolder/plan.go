@@ -2,17 +2,17 @@
 package sweepfolder
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -22,11 +22,12 @@ import (
 	"github.com/fieldcast/fieldcast/experiments/internal/folder"
 	"github.com/fieldcast/fieldcast/experiments/internal/keys"
 	"github.com/fieldcast/fieldcast/experiments/internal/results"
+	"github.com/fieldcast/fieldcast/experiments/internal/runfolder"
 	"github.com/fieldcast/fieldcast/experiments/models"
 )
 
 const (
-	version     = 1
+	version     = 2
 	planFile    = "sweep.json"
 	failureFile = "failed.txt" // in a run's folder: the error that last stopped it
 )
@@ -39,13 +40,21 @@ type Plan struct {
 	Runs    []Run    `json:"runs"`
 	Dir     string   `json:"-"`
 
-	saved bool
+	saved bool // whether it is the folder's own plan, rather than one still to be merged with that
 }
 
 // A Run is one combination of values.
 type Run struct {
 	Name     string            `json:"name"`     // of its folder
-	Settings map[string]string `json:"settings"` // every config key
+	Varied   map[string]string `json:"varied"`   // the keys that vary, as the user wrote them
+	Settings map[string]string `json:"settings"` // every config key, with absolute paths
+
+	// Fingerprint identifies the content of the run's data files. It is empty if the run has none,
+	// or was planned under version 1.
+	Fingerprint string `json:"fingerprint,omitempty"`
+
+	// AutoWorkers says that the user left the number of workers to the sweep.
+	AutoWorkers bool `json:"auto_workers"`
 
 	sized map[string]bool // the keys that train.auto_size chose, while the sweep is being planned
 }
@@ -65,12 +74,23 @@ func New(dir string, command []string) *Plan {
 
 // Add appends a run with the given settings.
 func (p *Plan) Add(settings map[string]string) (Run, error) {
-	run := Run{Settings: settings, sized: map[string]bool{}}
+	run := Run{Varied: p.varied(settings), Settings: settings, sized: map[string]bool{}}
 	if run.Name = folderName(p.Label(run)); p.find(run.Name) != nil {
 		return run, fmt.Errorf("%s comes up twice: list each value once, and put a list's items in brackets, as in data.grid=[32,32]", p.Label(run))
 	}
+	run.AutoWorkers = run.Workers() == 0
+	err := run.makeAbsolute()
 	p.Runs = append(p.Runs, run)
-	return run, nil
+	return run, err
+}
+
+// varied picks out the settings of the keys that vary.
+func (p *Plan) varied(settings map[string]string) map[string]string {
+	values := map[string]string{}
+	for _, key := range p.Keys {
+		values[key] = settings[key]
+	}
+	return values
 }
 
 // ModelOf returns the model that a key belongs to, or "" if it applies to all.
@@ -84,7 +104,7 @@ func ModelOf(key string) string {
 func (p *Plan) Label(run Run) string {
 	var pairs []string
 	for _, key := range p.Keys {
-		pairs = append(pairs, key+"="+run.Settings[key])
+		pairs = append(pairs, key+"="+run.Varied[key])
 	}
 	return cmp.Or(strings.Join(pairs, ","), "run")
 }
@@ -123,13 +143,16 @@ func Open(dir string) (*Plan, error) {
 	if err := folder.ReadJSON(filepath.Join(dir, planFile), version, p); err != nil {
 		return nil, err
 	}
-	if len(p.Runs) == 0 || slices.ContainsFunc(p.Runs, func(r Run) bool { return !filepath.IsLocal(r.Name) }) {
+	if len(p.Runs) == 0 || slices.ContainsFunc(p.Runs, func(r Run) bool { return !filepath.IsLocal(r.Name) || r.Settings == nil }) {
 		return nil, fmt.Errorf("%s is damaged: delete it, and give the sweep's command again", filepath.Join(dir, planFile))
+	}
+	if p.Version == 1 {
+		return p, p.upgrade()
 	}
 	return p, nil
 }
 
-// ContinueOld accepts a sweep that is already in the folder if p holds all its runs unchanged.
+// ContinueOld accepts a sweep that is already in the folder if p holds all its runs unchanged, on the same data.
 // Runs that ask for no number of workers keep the old sweep's, and all keep the sizes that it chose.
 func (p *Plan) ContinueOld() error {
 	if !Is(p.Dir) {
@@ -147,44 +170,45 @@ func (p *Plan) ContinueOld() error {
 		for key := range run.sized {
 			run.Settings[key] = cmp.Or(was.Settings[key], run.Settings[key])
 		}
-		before, err := config.FromValues(was.Settings)
-		if err != nil {
+		if err := p.checkSame(was, *run); err != nil {
 			return err
 		}
-		now, err := config.FromValues(run.Settings)
-		if err != nil {
-			return err
-		}
-		before.Workers, before.Train.CheckpointEvery = now.Workers, now.Train.CheckpointEvery
-		if err := folder.RefuseChange(p.Dir, "a sweep", keys.Of(&now).Differences(keys.Of(&before))); err != nil {
-			return err
+		if run.AutoWorkers {
+			run.setWorkers(was.Workers())
 		}
 	}
-	p.PinWorkers(old.Runs[0].Workers())
+	p.PinWorkers(old.Runs[len(old.Runs)-1].Workers())
 	return nil
 }
 
-// Workers returns the number of workers that a run asks for.
-func (run Run) Workers() int {
-	workers, _ := strconv.Atoi(run.Settings["workers"]) // anything else counts as 0
-	return workers
+// checkSame refuses to go on with a stored run under settings or data that would change its results.
+func (p *Plan) checkSame(was, run Run) error {
+	before, err := config.FromValues(was.Settings)
+	if err != nil {
+		return err
+	}
+	now, err := config.FromValues(run.Settings)
+	if err != nil {
+		return err
+	}
+	before.Workers, before.Train.CheckpointEvery = now.Workers, now.Train.CheckpointEvery
+	if was.Fingerprint != "" && was.Fingerprint == run.Fingerprint { // the same files may have moved
+		before.Data.Path, before.Data.Initial = now.Data.Path, now.Data.Initial
+	}
+	if err := folder.RefuseChange(p.Dir, "a sweep", keys.Of(&now).Differences(keys.Of(&before))); err != nil || !p.begun(was) {
+		return err
+	}
+	return p.checkFingerprint(was, run.Fingerprint)
 }
 
-// PinWorkers gives that many workers to the runs that would take every core of whichever machine they
-// land on. Results depend on the number, and should not depend on the machine.
-func (p *Plan) PinWorkers(workers int) {
-	for _, run := range p.Runs {
-		if run.Workers() == 0 {
-			run.Settings["workers"] = strconv.Itoa(workers)
-		}
-	}
+// begun reports whether any work has been done on a run.
+func (p *Plan) begun(run Run) bool {
+	return folder.Exists(filepath.Join(p.Folder(run), runfolder.ConfigFile))
 }
 
-// Save records the plan in the sweep's folder.
-func (p *Plan) Save(ctx context.Context) error {
-	if p.saved {
-		return nil
-	}
+// Update brings p up to date with the sweep's folder, applies a change to it, and records it there.
+// Other processes are kept out meanwhile.
+func (p *Plan) Update(ctx context.Context, change func()) error {
 	if err := folder.Make(p.Dir); err != nil {
 		return err
 	}
@@ -193,11 +217,24 @@ func (p *Plan) Save(ctx context.Context) error {
 		return err
 	}
 	defer lock.Close()
-	if err := p.ContinueOld(); err != nil { // again, as another process may have come first
+	var before []byte
+	if p.saved {
+		stored, err := Open(p.Dir)
+		if err != nil {
+			return err
+		}
+		*p = *stored
+		before, _ = json.Marshal(p) // strings and numbers always encode
+	} else if err := p.ContinueOld(); err != nil { // again, as another process may have come first
 		return err
 	}
-	p.PinWorkers(runtime.GOMAXPROCS(0))
-	return folder.WriteJSON(filepath.Join(p.Dir, planFile), p)
+	change()
+	if after, _ := json.Marshal(p); bytes.Equal(before, after) {
+		return nil
+	}
+	err := folder.WriteJSON(filepath.Join(p.Dir, planFile), p)
+	p.saved = err == nil
+	return err
 }
 
 // An Outcome is what has become of a run.
@@ -220,6 +257,9 @@ func (p *Plan) SetFailure(run Run, cause error) error {
 	path := filepath.Join(p.Folder(run), failureFile)
 	if cause == nil {
 		return os.RemoveAll(path)
+	}
+	if err := folder.Make(p.Folder(run)); err != nil {
+		return err
 	}
 	return folder.WriteFile(path, []byte(cause.Error()))
 }

@@ -32,9 +32,12 @@ type Group struct {
 	seeds    map[string]Outcome
 }
 
-// Summarise reads the results that the sweep's folder holds.
+// Summarise reads the results that the sweep's folder holds. It refuses those of data that has since changed.
 func (p *Plan) Summarise() (Summary, error) {
 	summary := Summary{Keys: slices.DeleteFunc(slices.Clone(p.Keys), func(key string) bool { return key == "seed" || key == "models" })}
+	if err := p.CheckData(p.Runs...); err != nil {
+		return summary, err
+	}
 	for _, run := range p.Runs {
 		outcome := p.Outcome(run)
 		var lines []results.Line
@@ -82,7 +85,7 @@ func (s *Summary) group(run Run, line results.Line) *Group {
 	values := make([]string, len(s.Keys))
 	for i, key := range s.Keys {
 		if model := ModelOf(key); model == "" || model == line.Model {
-			values[i] = run.Settings[key]
+			values[i] = run.Varied[key]
 		}
 	}
 	i := slices.IndexFunc(s.Groups, func(g *Group) bool { return g.Line == line && slices.Equal(g.Values, values) })

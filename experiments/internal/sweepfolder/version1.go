@@ -1,0 +1,61 @@
+package sweepfolder
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/internal/progress"
+	"github.com/fieldcast/fieldcast/experiments/internal/runfolder"
+	"github.com/fieldcast/fieldcast/experiments/internal/source"
+	"github.com/fieldcast/fieldcast/experiments/models"
+)
+
+// upgrade fills in what version 1 did not record. Its paths are as the user wrote them: each is taken
+// to be the file that a run has read under that name, or else to start from the working folder.
+func (p *Plan) upgrade() error {
+	read := map[string]string{}
+	for _, run := range p.Runs {
+		if path := run.Settings["data.path"]; path != "" && !filepath.IsAbs(path) && p.begun(run) {
+			c, err := config.Read(filepath.Join(p.Folder(run), runfolder.ConfigFile))
+			if files, _ := filepath.Glob(c.Data.Path); err == nil && files != nil {
+				read[path] = c.Data.Path
+			}
+		}
+	}
+	workersGiven := slices.ContainsFunc(p.Command, func(arg string) bool { return strings.HasPrefix(arg, "workers=") })
+	for i := range p.Runs {
+		run := &p.Runs[i]
+		run.Varied, run.AutoWorkers = p.varied(run.Settings), !workersGiven && !slices.Contains(p.Keys, "workers")
+		if path, found := read[run.Settings["data.path"]]; found {
+			run.Settings["data.path"] = path
+		}
+		if err := run.makeAbsolute(); err != nil {
+			return err
+		}
+	}
+	p.Version = version
+	return nil
+}
+
+// fitsCheckpoints stands in for the fingerprint that a run of version 1 lacks. It reports whether the
+// run's data agrees with what its checkpoints know of the data that they were trained on.
+func (p *Plan) fitsCheckpoints(run Run) bool {
+	dir := p.Folder(run)
+	checkpoints, _ := runfolder.ReadCheckpoints(os.DirFS(dir), dir) // one that is damaged says nothing of the data
+	c, err := config.FromValues(run.Settings)
+	if err != nil || len(checkpoints) == 0 || c.Data.Path == "" {
+		return true
+	}
+	data, err := source.Open(progress.Log{}, &c)
+	if err != nil {
+		return false
+	}
+	defer data.Close()
+	training := source.Training(&c, data)
+	set, err := data.Load(context.Background(), training)
+	return err == nil && checkpoints[checkpoints.Models()[0]].HasScaleOf(models.NewTask(set, training.Frames, c.Data.History))
+}
