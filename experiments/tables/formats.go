@@ -1,6 +1,7 @@
 package tables
 
 import (
+	"bytes"
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
@@ -37,17 +38,19 @@ func (f Format) Write(w io.Writer, tables ...Table) error {
 	if writers[f] == nil {
 		return fmt.Errorf("choose from %v", slices.Sorted(maps.Keys(writers)))
 	}
+	var text bytes.Buffer // so that one checked write reports a full disk
 	for i, t := range slices.DeleteFunc(slices.Clone(tables), func(t Table) bool { return len(t.Rows) == 0 }) {
 		if i > 0 && (f == CSV || f == JSON) {
 			break
 		} else if i > 0 {
-			fmt.Fprintln(w)
+			text.WriteByte('\n')
 		}
-		if err := writers[f](t, w); err != nil {
+		if err := writers[f](t, &text); err != nil {
 			return err
 		}
 	}
-	return nil
+	_, err := text.WriteTo(w)
+	return err
 }
 
 // lines returns the header and the rows, escaped, with the best cells put through the format mark.
