@@ -117,6 +117,7 @@ func apePDE(s Settings, layout datasets.Layout, best float64, newSimulation func
 		Solve:    func(ctx context.Context, batch []Job) error { return newSimulation().solve(ctx, s, batch) },
 		Batch:    kernels.Lanes,
 		Protocol: "apebench", Published: []Figure{{Label: "best APEBench network", Value: best, Approximate: true}},
+		MaxTrain: 50, MaxSupervised: 51,
 	}
 }
 

@@ -21,6 +21,10 @@ type PDE struct {
 
 	Protocol  string   // the name of the protocol by which Published was scored
 	Published []Figure // dropped unless the settings are the standard ones
+
+	// MaxTrain and MaxSupervised, if above 0, are the most trajectories, and frames of each, that a
+	// benchmark allows for training. A run that takes more is not set beside Published.
+	MaxTrain, MaxSupervised int
 }
 
 // A Job is one trajectory to be solved. It must not depend on the others in its batch.

@@ -25,7 +25,7 @@ func init() {
 			Solve: func(ctx context.Context, batch []Job) error {
 				return simulate(ctx, newReactionDiffusion(s.Grid, c), s, batch[0])
 			},
-			Protocol: "relative-l2",
+			Protocol: "relative-l2", MaxTrain: 900,
 			Published: []Figure{ // as tabulated by Hao et al. 2024
 				{Label: "FNO", Value: 0.12}, {Label: "U-Net", Value: 0.097}, {Label: "OFormer", Value: 0.019}, {Label: "DPOT", Value: 0.0074},
 			},

@@ -54,20 +54,21 @@ func newChannelMeter(layout datasets.Layout, in int) *channelMeter {
 	return &channelMeter{layout, in, map[string][]channelTally{"in": make([]channelTally, n), "out": make([]channelTally, n)}}
 }
 
-func (m *channelMeter) add(truth datasets.Trajectory, predicted []float32) {
+// add takes in a forecast that starts late by the given number of frames.
+func (m *channelMeter) add(truth datasets.Trajectory, predicted []float32, late int) {
 	channels, frames := m.layout.Channels(), truth
 	frames.Values = predicted
 	for c := range channels {
 		lost := math.Inf(1)
 		for k, time := range truth.Times {
 			t := &m.windows["in"][c]
-			if k >= m.in {
+			if late+k >= m.in {
 				t = &m.windows["out"][c]
 			}
 			if !t.addFrame(m.layout.Grid, truth.Frame(k)[c:], frames.Frame(k)[c:], channels) {
 				lost = min(lost, time-truth.Times[0])
 			}
-			if k == m.in-1 || k == len(truth.Times)-1 {
+			if late+k == m.in-1 || k == len(truth.Times)-1 {
 				t.lost, t.spans = append(t.lost, lost), append(t.spans, time-truth.Times[0])
 			}
 		}
@@ -102,27 +103,26 @@ func (t *channelTally) addFrame(grid []int, truth, predicted []float32, stride i
 	return !(variance > 0) || stat.Correlation(want, got, nil) >= correlated // a flat frame has no pattern to follow
 }
 
-// describe gives each row the channels of its window.
-func (m *channelMeter) describe(rows []Row) {
+// describe returns the errors of each channel in a window.
+func (m *channelMeter) describe(window string) (channels []Channel) {
 	root := func(v float64) Number { return Number(math.Sqrt(v)) }
 	median := func(values []float64) float64 { return slices.Sorted(slices.Values(values))[(len(values)-1)/2] }
-	for i, row := range rows {
-		for c, name := range m.layout.ChannelNames() {
-			t := m.windows[row.Window][c]
-			lost := median(t.lost)
-			channel := Channel{
-				Name: name, RMSE: root(t.Errors / t.Count), NRMSE: root(t.Errors / t.Squares), VRMSE: root(t.Errors / t.variance),
-				CorrelationTime: Number(lost), Correlated: math.IsInf(lost, 1),
-			}
-			if channel.Correlated {
-				channel.CorrelationTime = Number(median(t.spans))
-			}
-			if m.layout.Grid != nil {
-				for _, band := range t.bands {
-					channel.Bands = append(channel.Bands, root(band/t.Count))
-				}
-			}
-			rows[i].Channels = append(rows[i].Channels, channel)
+	for c, name := range m.layout.ChannelNames() {
+		t := m.windows[window][c]
+		lost := median(t.lost)
+		channel := Channel{
+			Name: name, RMSE: root(t.Errors / t.Count), NRMSE: root(t.Errors / t.Squares), VRMSE: root(t.Errors / t.variance),
+			CorrelationTime: Number(lost), Correlated: math.IsInf(lost, 1),
 		}
+		if channel.Correlated {
+			channel.CorrelationTime = Number(median(t.spans))
+		}
+		if m.layout.Grid != nil {
+			for _, band := range t.bands {
+				channel.Bands = append(channel.Bands, root(band/t.Count))
+			}
+		}
+		channels = append(channels, channel)
 	}
+	return channels
 }

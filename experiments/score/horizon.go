@@ -13,17 +13,19 @@ import (
 // training supervised, and "out" the later ones.
 func horizon(ctx context.Context, subject Subject, set *datasets.Set, settings Settings) ([]Row, error) {
 	var rows []Row
+	set, late := subject.Startable(set)
 	for _, observed := range subject.Shares(settings.Observed) {
 		var frames []forecast.Tally
 		meter := newChannelMeter(set.Layout, subject.Task.Frames-subject.Task.History+1)
-		err := subject.Pairs(ctx, set, observed, settings.Seed, func(_ int, truth datasets.Trajectory, f models.Forecast) {
-			frames = append(frames, make([]forecast.Tally, max(0, len(truth.Times)-len(frames)))...)
-			for k := range truth.Times {
+		err := subject.Pairs(ctx, set, observed, settings.Seed, func(i int, truth datasets.Trajectory, f models.Forecast) {
+			tallies := make([]forecast.Tally, len(truth.Times))
+			for k := range tallies {
 				frame := truth.Frame(k)
-				frames[k].Add(frame, f.Values[k*len(frame):])
+				tallies[k].Add(frame, f.Values[k*len(frame):])
 			}
+			frames = mergeFrames(frames, late[i], tallies)
 			if settings.Channels {
-				meter.add(truth, f.Values)
+				meter.add(truth, f.Values, late[i])
 			}
 		})
 		if err != nil {
@@ -31,19 +33,29 @@ func horizon(ctx context.Context, subject Subject, set *datasets.Set, settings S
 		}
 		in := min(len(frames), subject.Task.Frames-subject.Task.History+1)
 		windows := appendWindow(appendWindow(nil, "in", observed, frames[:in]), "out", observed, frames[in:])
-		if settings.Channels {
-			meter.describe(windows)
+		for _, row := range windows {
+			if settings.Channels {
+				row.Channels = meter.describe(row.Window)
+			}
+			rows = append(rows, row)
 		}
-		rows = append(rows, windows...)
 	}
 	return rows, nil
 }
 
+// mergeFrames adds more to the frames from first on, lengthening them as needed.
+func mergeFrames(frames []forecast.Tally, first int, more []forecast.Tally) []forecast.Tally {
+	frames = append(frames, make([]forecast.Tally, max(0, first+len(more)-len(frames)))...)
+	for k, t := range more {
+		frames[first+k].Merge(t)
+	}
+	return frames
+}
+
 func appendWindow(rows []Row, window string, observed float64, frames []forecast.Tally) []Row {
-	row, total := Row{Window: window, Observed: observed}, forecast.Tally{}
+	row, total := Row{Window: window, Observed: observed}, forecast.Sum(frames)
 	for _, frame := range frames {
 		row.ByFrame = append(row.ByFrame, Number(frame.MSE()))
-		total.Merge(frame)
 	}
 	if total.Count == 0 {
 		return rows

@@ -3,7 +3,10 @@ package score
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"math"
+	"slices"
 
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/experiments/internal/forecast"
@@ -11,7 +14,7 @@ import (
 
 // Settings say what is scored, and how.
 type Settings struct {
-	Protocol     string    `json:"protocol"     validate:"oneof=horizon steps"                            doc:"horizon forecasts every frame from the start of a trajectory; steps forecasts one frame and five from every place in it."`
+	Protocol     string    `json:"protocol"     validate:"oneof=horizon steps apebench relative-l2"       doc:"horizon forecasts every frame from the start of a trajectory; steps forecasts one frame and five from every place in it; apebench and relative-l2 are the scores of the public benchmarks."`
 	Splits       []string  `json:"splits"       validate:"min=1,unique,dive,oneof=train validation test" doc:"Splits to score. Tune with [validation], which never touches the test data."`
 	Trajectories int       `json:"trajectories" validate:"min=0"                                         doc:"The most trajectories scored in a split. 0 means 128 of train and all of the others."`
 	Observed     []float64 `json:"observed"     validate:"min=1,unique,dive,gt=0,max=1"                  doc:"Shares of the points that a model is shown."`
@@ -25,8 +28,10 @@ type Settings struct {
 }
 
 var protocols = map[string]func(context.Context, Subject, *datasets.Set, Settings) ([]Row, error){
-	"horizon": horizon,
-	"steps":   steps,
+	"horizon":     horizon,
+	"steps":       steps,
+	"apebench":    apebench.score,
+	"relative-l2": relativeL2.score,
 }
 
 // A Row is one error of one model.
@@ -40,13 +45,69 @@ type Row struct {
 	NMSE     Number    `json:"nmse"`               // MSE over the truth's mean square
 	ByFrame  []Number  `json:"by_frame,omitempty"` // the MSE of each frame of the window
 	Channels []Channel `json:"channels,omitempty"`
+	Metric   *Metric   `json:"metric,omitempty"` // only under a benchmark's protocol
+
+	// Of the trajectories whose last frame seen is empty, Late counts those that were forecast from a later
+	// frame, and LeftOut those that have none.
+	Late    int `json:"late,omitempty"`
+	LeftOut int `json:"left_out,omitempty"`
+}
+
+// Value returns the error by which the row's protocol ranks models: its Metric if it has one, or else its MSE.
+func (r Row) Value() float64 {
+	if r.Metric != nil {
+		return r.Metric.Value
+	}
+	return float64(r.MSE)
+}
+
+var errZeroTruth = errors.New("the scored frames are zero everywhere, so they have no relative error: use score.protocol=horizon")
+
+// Check reports why trajectories of so many frames cannot be scored for a model with the given history.
+func (s Settings) Check(frames, history int) error {
+	switch {
+	case s.Protocol == "relative-l2" && history > relativeL2Seen:
+		return fmt.Errorf("score.protocol=relative-l2 shows a model %d frames, and data.history is %d: lower it", relativeL2Seen, history)
+	case s.Protocol == "relative-l2" && frames <= relativeL2Seen:
+		return fmt.Errorf("score.protocol=relative-l2 scores the frames after the first %d, and the data has %d: raise data.frames, or choose another protocol",
+			relativeL2Seen, frames)
+	case frames <= history:
+		return fmt.Errorf("no trajectory has a frame to score after a history of %d: lower data.history", history)
+	}
+	return nil
+}
+
+// Crop cuts each trajectory to the frames that the protocol uses, of which a model sees the first history.
+func (s Settings) Crop(set *datasets.Set, history int) *datasets.Set {
+	cropped := &datasets.Set{Layout: set.Layout}
+	for _, t := range set.Trajectories {
+		switch frames := len(t.Times); s.Protocol {
+		case "apebench":
+			t = t.Window(0, min(frames, history+apebenchFrames))
+		case "relative-l2":
+			t = t.Window(min(frames, max(0, relativeL2Seen-history)), frames)
+		}
+		cropped.Trajectories = append(cropped.Trajectories, t)
+	}
+	return cropped
 }
 
 // Split scores a model on the trajectories of the named split.
 func Split(ctx context.Context, subject Subject, name string, set *datasets.Set, settings Settings) ([]Row, error) {
+	frames := 0
+	for _, t := range set.Trajectories {
+		frames = max(frames, len(t.Times))
+	}
+	if err := settings.Check(frames, subject.Task.History); err != nil {
+		return nil, err
+	}
+	set = settings.Crop(set, subject.Task.History)
+	_, dropped := subject.Startable(set)
+	leftOut := len(set.Trajectories) - len(dropped)
+	late := len(slices.DeleteFunc(dropped, func(frames int) bool { return frames == 0 }))
 	rows, err := protocols[settings.Protocol](ctx, subject, set, settings)
 	for i := range rows {
-		rows[i].Model, rows[i].Split = subject.Kind.Name, name
+		rows[i].Model, rows[i].Split, rows[i].Late, rows[i].LeftOut = subject.Kind.Name, name, late, leftOut
 	}
 	return rows, err
 }

@@ -2,7 +2,6 @@ package score
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/fieldcast/fieldcast/datasets"
@@ -15,21 +14,22 @@ const rolloutSteps = 5
 
 // steps is the protocol of the Clifford paper. A model sees every point of each run of History frames.
 // The window "one-step" holds the frame after each run, and "rollout" the five after each run that has
-// so many. No frame that a forecast saw is scored. Errors are means over frames, points and channels.
+// so many. No frame that a forecast saw is scored. A run whose last frame is empty is skipped.
+// Errors are means over frames, points and channels.
 func steps(ctx context.Context, subject Subject, set *datasets.Set, _ Settings) ([]Row, error) {
 	history := subject.Task.History
 	var windows []datasets.Trajectory
 	for _, t := range set.Trajectories {
 		for first := 0; first+history < len(t.Times); first++ {
+			if forecast.Empty(t.Frame(first + history - 1)) {
+				continue
+			}
 			last := first + history + rolloutSteps
 			if last > len(t.Times) {
 				last = first + history + 1
 			}
 			windows = append(windows, t.Window(first, last))
 		}
-	}
-	if windows == nil {
-		return nil, fmt.Errorf("no trajectory has a frame to score after a history of %d: lower data.history", history)
 	}
 	parts := splitChannels(set.Layout)
 	err := subject.Each(ctx, len(windows), func(i int) models.Request {

@@ -44,7 +44,7 @@ func TestStepsScoreOnlyUnseenFrames(t *testing.T) {
 	}
 
 	subject.Task.History = 9
-	if _, err := steps(t.Context(), subject, set, Settings{}); err == nil || !strings.Contains(err.Error(), "lower data.history") {
+	if _, err := Split(t.Context(), subject, "test", set, Settings{Protocol: "steps"}); err == nil || !strings.Contains(err.Error(), "lower data.history") {
 		t.Errorf("with no frame left to score, got the error %v", err)
 	}
 }

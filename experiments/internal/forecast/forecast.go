@@ -50,11 +50,32 @@ func (s Subject) Shares(observed []float64) []float64 {
 	return observed
 }
 
-// Pairs forecasts each trajectory from a share of the points of its first frames, and hands use the
+// Empty reports whether none of the values was measured.
+func Empty(values []float32) bool {
+	return !slices.ContainsFunc(values, func(v float32) bool { return !math.IsNaN(float64(v)) })
+}
+
+// Startable drops as many of each trajectory's first frames as it takes for the last frame seen to have values,
+// and returns how many. It leaves out a trajectory that then has no frame to forecast.
+func (s Subject) Startable(set *datasets.Set) (kept *datasets.Set, dropped []int) {
+	kept = &datasets.Set{Layout: set.Layout}
+	for _, t := range set.Trajectories {
+		for first := 0; first+s.Task.History < len(t.Times); first++ {
+			if !Empty(t.Frame(first + s.Task.History - 1)) {
+				kept.Trajectories, dropped = append(kept.Trajectories, t.Window(first, len(t.Times))), append(dropped, first)
+				break
+			}
+		}
+	}
+	return kept, dropped
+}
+
+// Pairs forecasts each startable trajectory from a share of the points of its first frames, and hands use the
 // truth and the forecast, both from the last of those frames on.
 func (s Subject) Pairs(ctx context.Context, set *datasets.Set, observed float64, seed uint64,
 	use func(index int, truth datasets.Trajectory, forecast models.Forecast),
 ) error {
+	set, _ = s.Startable(set)
 	request := func(i int) models.Request { return s.Request(set.Trajectories[i], observed, seed, i) }
 	return s.Each(ctx, len(set.Trajectories), request, func(i int, f models.Forecast) {
 		t := set.Trajectories[i]
@@ -69,11 +90,16 @@ func (s Subject) Request(t datasets.Trajectory, observed float64, seed uint64, i
 	return models.Request{Seen: seen, Points: t.Points, Times: t.Times[s.Task.History-1:]}
 }
 
-// observe returns t at a random share of its points, in their order.
+// observe returns t at a random share of its points, in their order. One of them has a value in the last
+// frame, if any point has.
 func observe(t datasets.Trajectory, layout datasets.Layout, share float64, random *rand.Rand) datasets.Trajectory {
 	dims, channels := layout.Dims(), layout.Channels()
 	points := len(t.Points) / dims
-	chosen := random.Perm(points)[:max(1, int(math.Round(share*float64(points))))]
+	order, last := random.Perm(points), t.Frame(len(t.Times)-1)
+	chosen := order[:max(1, int(math.Round(share*float64(points))))]
+	if i := slices.IndexFunc(order, func(p int) bool { return !Empty(last[p*channels : (p+1)*channels]) }); i >= len(chosen) {
+		chosen[0] = order[i]
+	}
 	slices.Sort(chosen)
 	seen := datasets.Trajectory{Times: t.Times, Parameters: t.Parameters}
 	for _, p := range chosen {

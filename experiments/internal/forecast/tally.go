@@ -10,10 +10,13 @@ type Tally struct {
 }
 
 // Add compares a forecast with the truth, wherever that was measured.
-func (t *Tally) Add(truth, forecast []float32) {
+func (t *Tally) Add(truth, forecast []float32) { t.AddEvery(1, truth, forecast) }
+
+// AddEvery is Add for every stride-th value, which makes one channel.
+func (t *Tally) AddEvery(stride int, truth, forecast []float32) {
 	var sum Tally
-	for i, v := range truth {
-		if want := float64(v); !math.IsNaN(want) {
+	for i := 0; i < len(truth); i += stride {
+		if want := float64(truth[i]); !math.IsNaN(want) {
 			miss := float64(forecast[i]) - want
 			sum = Tally{sum.Errors + miss*miss, sum.Squares + want*want, sum.Count + 1}
 		}
@@ -24,6 +27,14 @@ func (t *Tally) Add(truth, forecast []float32) {
 // Merge adds another tally.
 func (t *Tally) Merge(u Tally) {
 	*t = Tally{t.Errors + u.Errors, t.Squares + u.Squares, t.Count + u.Count}
+}
+
+// Sum merges tallies into one.
+func Sum(tallies []Tally) (total Tally) {
+	for _, t := range tallies {
+		total.Merge(t)
+	}
+	return total
 }
 
 // MSE returns the mean squared error.

@@ -35,6 +35,9 @@ var families = []struct {
 // equivariance moves what a model sees, at the sparsest rate that is scored, and measures how well its
 // whole forecast moves along. Grid models are tried only with motions that keep the grid.
 func equivariance(ctx context.Context, subject score.Subject, set *datasets.Set, settings score.Settings) ([]Asymmetry, error) {
+	if set, _ = subject.Startable(set); len(set.Trajectories) == 0 {
+		return nil, nil
+	}
 	requests, still := make([]models.Request, len(set.Trajectories)), make([][]float32, len(set.Trajectories))
 	for i, t := range set.Trajectories {
 		requests[i] = subject.Request(t, slices.Min(subject.Shares(settings.Observed)), settings.Seed, i)

@@ -14,7 +14,7 @@ import (
 func TestEquivarianceTurnsVectors(t *testing.T) {
 	axis := datasets.Axis{Min: 1, Max: 3}
 	layout := datasets.Layout{Axes: []datasets.Axis{axis, axis, axis}, Fields: []datasets.Field{{Vector: true}}}
-	trajectory := datasets.Trajectory{Times: []float64{0}, Points: []float32{1.5, 2.2, 2.9, 2.6, 1.1, 1.7}, Values: []float32{1, 2, 3, -4, 5, 0}}
+	trajectory := datasets.Trajectory{Times: []float64{0, 1}, Points: []float32{1.5, 2.2, 2.9, 2.6, 1.1, 1.7}, Values: slices.Repeat([]float32{1, 2, 3, -4, 5, 0}, 2)}
 	set := &datasets.Set{Layout: layout, Trajectories: slices.Repeat([]datasets.Trajectory{trajectory}, 5)}
 	for _, test := range []struct {
 		name   string
@@ -29,7 +29,7 @@ func TestEquivarianceTurnsVectors(t *testing.T) {
 			for i := range r.Points {
 				values = append(values, test.value(r, i))
 			}
-			return values
+			return slices.Repeat(values, len(r.Times))
 		}}
 		found, err := equivariance(t.Context(), score.Subject{Model: model, Task: models.Task{Layout: layout, History: 1}}, set, score.Settings{Observed: []float64{1}})
 		if err != nil || len(found) != 3 {

@@ -69,9 +69,6 @@ func Run(ctx context.Context, log progress.Log, c *config.Config, data source.So
 	}
 	if err == nil && finer != nil {
 		p.Finer, err = probeEach(ctx, c, finer, subjects, func(s score.Subject, set *datasets.Set) ([]score.Row, error) {
-			if s.Kind.Grid {
-				return nil, nil
-			}
 			settings := c.Score
 			settings.Protocol, s.Task.Frames = "horizon", (s.Task.Frames-1)*settings.Subframes+1
 			return score.Split(ctx, s, string(source.LastScored(c, finer).Split), set, settings)

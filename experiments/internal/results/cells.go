@@ -13,11 +13,18 @@ import (
 
 // Column names the column in which a row's error stands, such as "t_in test".
 func Column(row score.Row) string {
-	window := row.Window
-	if window == "in" || window == "out" {
-		window = "t_" + window
+	name := windowName(row.Window)
+	if row.Metric != nil {
+		name = row.Metric.Name
 	}
-	return strings.Join(strings.Fields(window+" "+row.Part+" "+row.Split), " ")
+	return strings.Join(strings.Fields(name+" "+row.Part+" "+row.Split), " ")
+}
+
+func windowName(window string) string {
+	if window == "in" || window == "out" {
+		return "t_" + window
+	}
+	return window
 }
 
 // Percent returns a cell for the share of points that a model was shown.

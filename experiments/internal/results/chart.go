@@ -20,7 +20,7 @@ func (r *Results) ErrorChart() figures.Chart {
 			switch row.Window {
 			case "out":
 				chart.Mark, chart.MarkAt = "training horizon", float64(len(curve.X))-0.5
-			case "rollout":
+			case "rollout", "forecast":
 				first = 1
 			}
 			for _, mse := range row.ByFrame {

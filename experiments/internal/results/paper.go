@@ -17,7 +17,7 @@ const paperSupervised = 10
 // paperRows returns the errors that are registered with the PDE, if the config poses the paper's problem.
 func paperRows(c *config.Config) []score.Row {
 	pde, err := c.Data.PDE()
-	if err != nil || pde.Protocol != c.Score.Protocol || source.Supervised(&c.Data, c.Data.Frames) != paperSupervised ||
+	if err != nil || pde.Protocol != c.Score.Protocol || pde.Protocol != "horizon" || source.Supervised(&c.Data, c.Data.Frames) != paperSupervised ||
 		c.Data.History != 1 || c.Data.Initial != "" {
 		return nil
 	}

@@ -38,7 +38,10 @@ func (r *Results) publishedRows() []score.Row {
 }
 
 func (r *Results) errorTable() tables.Table {
-	title, paper := r.Dataset()+": mean squared error", r.publishedRows()
+	if len(r.Rows) > 0 && r.Rows[0].Metric != nil {
+		return r.benchmarkTable()
+	}
+	title, paper := r.Dataset()+": mean squared error"+r.coverage(), r.publishedRows()
 	if len(paper) > 0 {
 		title += " (in brackets, over the ENF paper's)"
 	}
@@ -60,7 +63,7 @@ func pivot(title string, ours, paper []score.Row) tables.Table {
 			for _, column := range columns {
 				var cell tables.Cell
 				if row, ok := line.Find(rows, column); ok {
-					cell = tables.Figure("%.3e", float64(row.MSE))
+					cell = tables.Figure("%.3e", row.Value())
 				}
 				if theirs, ok := (Line{counterpart[line.Model], line.Observed}).Find(published, column); ok && cell.Value != nil {
 					cell.Ratio = new(*cell.Value / float64(theirs.MSE))
@@ -117,7 +120,7 @@ func (r *Results) channelTable() tables.Table {
 				time.Text = "> " + time.Text
 			}
 			cells := []tables.Cell{
-				tables.Label(row.Model), Percent(row.Observed), tables.Label("t_" + row.Window), tables.Label(c.Name),
+				tables.Label(row.Model), Percent(row.Observed), tables.Label(windowName(row.Window)), tables.Label(c.Name),
 				figure(c.RMSE), ratio(c.NRMSE), ratio(c.VRMSE), time,
 			}
 			for _, band := range c.Bands {
