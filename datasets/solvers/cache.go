@@ -13,6 +13,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -65,7 +67,7 @@ func (r Request) Load(ctx context.Context) (datasets.Set, error) {
 	return entry.set(values), nil
 }
 
-// Size returns the bytes that the values take and whether the cache has a file of that size for
+// Size returns the bytes that the values take and whether the cache has a file of the right size for
 // them, or else why r cannot be served. It reads no values.
 func (r Request) Size() (size int64, cached bool, err error) {
 	entry, err := r.cacheEntry()
@@ -75,7 +77,8 @@ func (r Request) Size() (size int64, cached bool, err error) {
 	return entry.bytes(), r.Initial == nil && slices.ContainsFunc(entry.files, cacheFile.present), nil
 }
 
-// A cacheEntry lists the files that may hold a request's values, the newest version first.
+// A cacheEntry lists the files that may hold a request's values: its own, the newest version first,
+// and then those of larger sets, which begin with the same trajectories.
 type cacheEntry struct {
 	plan
 	files []cacheFile
@@ -106,21 +109,37 @@ func (r Request) cacheEntry() (cacheEntry, error) {
 		settings = fmt.Appendf(settings[:len(settings)-1], ",%s", constants[1:])
 	}
 	entry := cacheEntry{plan: p}
-	for version := cacheVersion; version > 0; version-- {
-		line, _ := json.Marshal(cacheHeader{version, p.pde.Revision, settings, p.Split, p.Seed, p.Count}) // as above
-		hash := sha256.Sum256(line)
-		file := cacheFile{
-			path:     filepath.Join(dir, fmt.Sprintf("%s-%s-%dx%d-%x.f32", p.Settings.Name, p.Split, p.Count, p.Frames, hash[:8])),
-			header:   fmt.Appendf(nil, "%-*.*s\n", headerSize-1, headerSize-1, line),
-			size:     headerSize + p.bytes(),
-			checksum: version > 1,
+	for _, count := range append([]int{p.Count}, p.largerCounts(dir)...) {
+		for version := cacheVersion; version > 0; version-- {
+			line, _ := json.Marshal(cacheHeader{version, p.pde.Revision, settings, p.Split, p.Seed, count}) // as above
+			hash := sha256.Sum256(line)
+			file := cacheFile{
+				path:     filepath.Join(dir, fmt.Sprintf("%s-%s-%dx%d-%x.f32", p.Settings.Name, p.Split, count, p.Frames, hash[:8])),
+				header:   fmt.Appendf(nil, "%-*.*s\n", headerSize-1, headerSize-1, line),
+				size:     headerSize + int64(count)*p.trajectoryBytes(),
+				checksum: version > 1,
+			}
+			if file.checksum {
+				file.size += crc32.Size
+			}
+			entry.files = append(entry.files, file)
 		}
-		if file.checksum {
-			file.size += crc32.Size
-		}
-		entry.files = append(entry.files, file)
 	}
 	return entry, nil
+}
+
+// largerCounts returns, in rising order, the counts above p's that the cache's files of its PDE and split are named for.
+func (p plan) largerCounts(dir string) (counts []int) {
+	files, _ := os.ReadDir(dir) // a cache that cannot be listed offers none
+	for _, file := range files {
+		rest, found := strings.CutPrefix(file.Name(), p.Settings.Name+"-"+string(p.Split)+"-")
+		digits, _, _ := strings.Cut(rest, "x")
+		if count, err := strconv.Atoi(digits); found && err == nil && count > p.Count {
+			counts = append(counts, count)
+		}
+	}
+	slices.Sort(counts)
+	return slices.Compact(counts)
 }
 
 func (f cacheFile) present() bool {

@@ -48,6 +48,24 @@ func TestLoadGeneratesOnce(t *testing.T) {
 	}
 }
 
+func TestALargerSetServesASmallerOne(t *testing.T) {
+	emptyCache(t)
+	r := small(t, "diffusion")
+	larger := r
+	larger.Count += 2
+	if _, err := larger.Load(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	want := generate(t, r)
+	r.Progress = func(int, int) { t.Error("a cached trajectory was solved again") }
+	if got, err := r.Load(t.Context()); err != nil || !cached(r) || !reflect.DeepEqual(got, want) {
+		t.Errorf("the head of the larger set differs from the generated one (%v)", err)
+	}
+	if r.Seed++; cached(r) {
+		t.Error("another seed hit the cache")
+	}
+}
+
 func TestLoadReplacesDamagedFiles(t *testing.T) {
 	emptyCache(t)
 	r := small(t, "diffusion")

@@ -106,6 +106,9 @@ func Split(ctx context.Context, subject Subject, name string, set *datasets.Set,
 	leftOut := len(set.Trajectories) - len(dropped)
 	late := len(slices.DeleteFunc(dropped, func(frames int) bool { return frames == 0 }))
 	rows, err := protocols[settings.Protocol](ctx, subject, set, settings)
+	if err == nil && rows == nil && len(settings.Splits) == 1 { // beside other splits, the table's title reports it
+		err = fmt.Errorf("no %s trajectory has values to start from and later ones to score: choose others with data.seed or data.select.n", name)
+	}
 	for i := range rows {
 		rows[i].Model, rows[i].Split, rows[i].Late, rows[i].LeftOut = subject.Kind.Name, name, late, leftOut
 	}

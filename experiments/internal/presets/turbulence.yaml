@@ -8,3 +8,4 @@ data:
   supervised: 20
 score:
   protocol: relative-l2
+  trajectories: 96 # solving them takes most of the time of evaluate; 0 scores all 200

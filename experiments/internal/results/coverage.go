@@ -3,7 +3,6 @@ package results
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/fieldcast/fieldcast/experiments/score"
@@ -11,17 +10,25 @@ import (
 
 // coverage returns the end of a title that says which trajectories were not scored, or not from their start.
 func (r *Results) coverage() string {
+	c, err := r.Config()
+	if err != nil {
+		return ""
+	}
 	var notes []string
-	limit, _ := strconv.Atoi(r.Settings["score.trajectories"]) // a missing key sets no limit
-	for _, split := range Distinct(r.Rows, func(row score.Row) string { return row.Split }) {
+	for _, split := range c.Score.Splits {
+		i := slices.IndexFunc(r.Rows, func(row score.Row) bool { return row.Split == split })
+		if i < 0 {
+			notes = append(notes, split+": no trajectory has values to score")
+			continue
+		}
 		var counts []string
-		all, _ := strconv.Atoi(r.Settings["data."+split])
-		if split == "test" && r.Settings["data.initial"] != "" && limit > 0 { // that file holds any number
+		row, limit := r.Rows[i], c.Score.Trajectories
+		all := map[string]int{"train": c.Data.Train, "validation": c.Data.Validation, "test": c.Data.Test}[split]
+		if split == "test" && c.Data.Initial != "" && limit > 0 { // that file holds any number
 			counts = append(counts, fmt.Sprintf("at most %d trajectories", limit))
 		} else if limit > 0 && limit < all {
 			counts = append(counts, fmt.Sprintf("%d of %d trajectories", limit, all))
 		}
-		row := r.Rows[slices.IndexFunc(r.Rows, func(row score.Row) bool { return row.Split == split })]
 		if row.Late > 0 {
 			counts = append(counts, fmt.Sprintf("%d started after empty frames", row.Late))
 		}
