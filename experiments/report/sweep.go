@@ -79,7 +79,7 @@ func keyCharts(summary sweepfolder.Summary) []figures.Chart {
 // keyChart has a curve for each learned model and each combination of the other keys, at the densest observation.
 func keyChart(summary sweepfolder.Summary, key int, column string) figures.Chart {
 	groups := slices.DeleteFunc(slices.Clone(summary.Groups), func(g *sweepfolder.Group) bool {
-		return g.Baseline || g.Values[key] == "" || g.MSE(column).Value == nil
+		return g.Baseline || g.Values[key] == "" || g.Mean(column).Value == nil
 	})
 	if len(groups) == 0 {
 		return figures.Chart{}
@@ -88,7 +88,8 @@ func keyChart(summary sweepfolder.Summary, key int, column string) figures.Chart
 	if name == "data.train" {
 		name = "training-set size (data.train)"
 	}
-	chart := figures.Chart{Title: fmt.Sprintf("%s against %s", column, name), X: name, Y: "MSE"}
+	row := summary.Rows[slices.IndexFunc(summary.Rows, func(row score.Row) bool { return results.Column(row) == column })]
+	chart := figures.Chart{Title: fmt.Sprintf("%s against %s", column, name), X: name, Y: sweepfolder.Measure(row, "MSE")}
 	if summary.Keys[key] != "score.observed" {
 		observed := groups[0].Observed
 		groups = slices.DeleteFunc(groups, func(g *sweepfolder.Group) bool { return g.Observed != observed })
@@ -110,7 +111,7 @@ func keyChart(summary sweepfolder.Summary, key int, column string) figures.Chart
 		if i < 0 {
 			i, chart.Curves = len(chart.Curves), append(chart.Curves, figures.Curve{Name: label, Group: label})
 		}
-		curve, cell := &chart.Curves[i], g.MSE(column)
+		curve, cell := &chart.Curves[i], g.Mean(column)
 		curve.X, curve.Y, curve.Spread = append(curve.X, place(g)), append(curve.Y, *cell.Value), append(curve.Spread, *cmp.Or(cell.Spread, new(0.0)))
 	}
 	return chart

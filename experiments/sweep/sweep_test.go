@@ -94,6 +94,16 @@ func TestSeedsAreAveragedAndAFailureStopsNothing(t *testing.T) {
 	}
 }
 
+func TestABenchmarkIsSummarisedByItsMetric(t *testing.T) {
+	s := execute(t, t.TempDir(), "score.protocol=apebench", "score.observed=1")
+	summary, err := s.plan.Summarise()
+	check(t, err)
+	metric, table := summary.Rows[0].Metric, summary.Table()
+	if got := *table.Rows[0][2].Value; got != metric.Value || !strings.HasPrefix(table.Title, metric.Name) {
+		t.Errorf("%v became %g, under the title %q", metric, got, table.Title)
+	}
+}
+
 func TestNothingIsTrainedTwice(t *testing.T) {
 	dir, steps := t.TempDir(), countSteps(t)
 	var processes sync.WaitGroup

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -109,12 +110,12 @@ func (g *Group) finished() []*results.Results {
 	return list
 }
 
-// MSE returns the mean error in a column, with the sample standard deviation if several seeds finished.
-func (g *Group) MSE(column string) tables.Cell {
+// Mean returns the mean error in a column, with the sample standard deviation if several seeds finished.
+func (g *Group) Mean(column string) tables.Cell {
 	var values []float64
 	for _, found := range g.finished() {
 		if row, ok := g.Find(found.Rows, column); ok {
-			values = append(values, float64(row.MSE))
+			values = append(values, row.Value())
 		}
 	}
 	if values == nil {
@@ -163,12 +164,24 @@ func (g *Group) state() string {
 	return text
 }
 
+// Measure names the error of a row: the metric of its benchmark, or else the given name for the MSE.
+func Measure(row score.Row, mse string) string {
+	if row.Metric != nil {
+		return row.Metric.Name
+	}
+	return mse
+}
+
 // Table has a line for each group. In each column it marks the least error among the lines that
 // share a dataset and a share of observed points.
 func (s Summary) Table() tables.Table {
 	columns := results.Distinct(s.Rows, results.Column)
+	measures := results.Distinct(s.Rows, func(row score.Row) string { return Measure(row, "Mean squared error") })
+	if measures == nil {
+		measures = []string{"Error"}
+	}
 	table := tables.Table{
-		Title:  "Mean squared error: mean ± standard deviation over seeds, the best marked",
+		Title:  strings.Join(measures, ", ") + ": mean ± standard deviation over seeds, the best marked",
 		Header: slices.Concat([]string{"model"}, s.Keys, []string{"observed"}, columns, []string{"parameters", "training", "seeds"}),
 	}
 	type contest struct {
@@ -183,7 +196,7 @@ func (s Summary) Table() tables.Table {
 		}
 		row = append(row, results.Percent(g.Observed))
 		for _, column := range columns {
-			row = append(row, g.MSE(column))
+			row = append(row, g.Mean(column))
 			cell, c := &row[len(row)-1], contest{g.dataset, column, g.Observed} // row has room, so cell stays valid
 			if cell.Value != nil && (best[c] == nil || *cell.Value < *best[c].Value) {
 				best[c] = cell
