@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/fieldcast/fieldcast/datasets/disk"
 	"github.com/fieldcast/fieldcast/experiments"
@@ -153,6 +154,7 @@ func sbatch(ctx context.Context, args []string, accepted func(job string)) (job 
 	cmd := exec.CommandContext(ctx, "sbatch", args...)
 	var complaint bytes.Buffer
 	cmd.Stderr = &complaint
+	cmd.WaitDelay = time.Second // where sbatch is a wrapper, its child may outlive it and hold the pipes
 	stdout, err := cmd.StdoutPipe()
 	if err != nil {
 		return "", err
