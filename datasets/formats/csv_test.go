@@ -33,6 +33,8 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 		"units":          replace("y,u\n", "y,u\n-,s,m,m,K\n"),
 		"empty rows":     replace("2\n", "2\n  \n,,,,\n# calibrated\n"),
 		"remarks":        replace("y,u\n", "y,u,remark,sensor,\n", "\n", ",fine,7,\n"),
+		"text columns":   replace("y,u\n", "y,u,note,note,clock,pipe\n", "\n", ",3rd floor,#4,12:00,5\" pipe\n"),
+		"setting":        "lon,4.9\n" + readings,
 		"minus sign":     replace("-", "−"),
 		"repeated row":   readings + "a,0,0.5,2,4\n",
 		"stated absence": readings + "b,0,0.75,3,n/a\n",
@@ -55,6 +57,21 @@ func TestCSVColumns(t *testing.T) {
 	}
 }
 
+// A column t or z is a field if the rows show that it is no coordinate.
+func TestCSVFieldsNamedLikeAxes(t *testing.T) {
+	for text, want := range map[string]string{
+		"time,x,t,z\n0,0,280,5\n0,1,281,6\n1,0,282,7\n1,1,283,8\n":                "t, z on a grid of 2",
+		"timestamp,t,x,u\n2024-01-01,0,0,1\n2024-01-01,0,1,2\n2024-01-02,9,0,3\n": "u on a grid of 2",
+		"date,t,x,u\n2024-01-01,0,0,1\n2024-01-01,1,0,2\n":                        "u at scattered points in 1D",
+		"t,x,z,u\n0,0,5,1\n0,1,6,2\n1,0,5,3\n1,1,6,4\n":                           "u at scattered points in 2D",
+		"x,z,u\n0,0,1\n0,1,2\n1,0,3\n1,1,4\n":                                     "u on a grid of 2x2",
+	} {
+		if got := Describe(mustLoad(t, Options{Path: writeFile(t, "u.csv", text)}).Layout); got != want {
+			t.Errorf("%q holds %s, want %s", text, got, want)
+		}
+	}
+}
+
 func TestCSVRefusals(t *testing.T) {
 	var drifting strings.Builder
 	for i := range 3000 {
@@ -62,6 +79,9 @@ func TestCSVRefusals(t *testing.T) {
 	}
 	for want, text := range map[string]string{
 		"no column x":                       "1,2,3\n4,5,6\n",
+		"both dates and numbers":            "t,x,u\n2024-01-01,0,1\n5,0,1\n",
+		"a date that exists":                "t,x,u\n2023-02-29,0,1\n",
+		`column v, has "1,234.5"`:           "t,x,u,v\n0,0,1,\"1,234.5\"\n",
 		"no readings":                       "t,x,u\n",
 		"holds readings":                    "t,x\n0,1\n",
 		"two columns are called u":          "t,x,u,u\n0,1,2,3\n",
@@ -73,7 +93,7 @@ func TestCSVRefusals(t *testing.T) {
 		"line 2 has 4 cells":                "t,x,u\n0,0,1,5\n",
 		"both 1.234 and 0,5":                "t;x;u\n0;0,5;1.234\n",
 		"an earlier line has 1":             "t,x,u\n0,0,1\n0,0,2\n",
-		"correct the quotes":                "t,x,u\n0,0,\"1\n",
+		"correct the quotes":                "t,x,u\n0,0,\"1\n0,1,2\n",
 		"a row is longer":                   "t,x,u\n0,0,\"" + strings.Repeat("1\n", 1<<20),
 		"round t so that sensors share":     "t,x,u\n" + drifting.String(),
 		"name the trajectory on every line": "run,x,u\n,0,1\n",

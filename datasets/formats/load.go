@@ -3,8 +3,10 @@ package formats
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 
 	"github.com/fieldcast/fieldcast/datasets"
@@ -19,9 +21,10 @@ type Data struct {
 	datasets.Set
 	Paths      []string // the files, in the order read
 	Format     string
-	Convention string // the layout that the files follow, such as PDEBench, if one was recognised
-	Stored     int    // trajectories in the files, selected or not
-	Missing    int    // values of the set that are NaN
+	Convention string   // the layout that the files follow, such as PDEBench, if one was recognised
+	Stored     int      // trajectories in the files, selected or not
+	Missing    int      // values of the set that are NaN
+	Notes      []string // what the files hold that was left out or changed, to show to the user
 
 	// Seamless names the axes, not marked periodic, along which the first trajectory joins up end to
 	// end about as smoothly as it runs elsewhere. That hints at periodicity, and no more.
@@ -35,7 +38,8 @@ type Data struct {
 func (d *Data) Close() error { return d.store.Close() }
 
 // Load reads the trajectories of the files that o.Path names, in the order of their names.
-// Values past the first 256 MB stay off the heap, in mapped files.
+// The set is a copy, which no later change to the files affects. Values past the first 256 MB stay
+// off the heap, in mapped scratch files.
 func Load(o Options) (*Data, error) { return load(o, reading.HeapValues) }
 
 // load keeps at most heap values on the heap.
@@ -48,10 +52,19 @@ func load(o Options, heap int) (*Data, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &reading.Loader{Request: request, Store: &reading.Store{Heap: heap}}
-	for _, path := range paths {
-		if err := readFile(l, path); err != nil {
-			return nil, errors.Join(fmt.Errorf("%s: %w", path, err), l.Store.Close())
+	if o.Like != nil {
+		request.Offsets = o.Like.Offsets
+	}
+	l, err := readFiles(request, paths, heap)
+	if err != nil {
+		return nil, err
+	}
+	if request.Offsets = l.NeededOffsets(); request.Offsets != nil && o.Like == nil {
+		if err := l.Store.Close(); err != nil {
+			return nil, err
+		}
+		if l, err = readFiles(request, paths, heap); err != nil {
+			return nil, err
 		}
 	}
 	if err := l.Finish(); err != nil {
@@ -59,7 +72,7 @@ func load(o Options, heap int) (*Data, error) {
 	}
 	return &Data{
 		Set: l.All.Set, Paths: paths, Format: l.All.Format, Convention: l.All.Convention, Stored: l.Stored, Missing: l.Missing,
-		Seamless: seamless(l.All.Layout, l.All.Trajectories[0]), store: l.Store,
+		Notes: l.Notes, Seamless: reading.Seamless(l.All.Layout, l.All.Trajectories[0]), store: l.Store,
 	}, nil
 }
 
@@ -80,6 +93,39 @@ func findFiles(path string) ([]string, error) {
 		return paths, nil
 	}
 	return nil, fmt.Errorf("%s: %w: check the name and the current folder", path, errors.Unwrap(err))
+}
+
+func readFiles(request reading.Request, paths []string, heap int) (*reading.Loader, error) {
+	request.Spans = maps.Clone(request.Spans)
+	l := &reading.Loader{Request: request, Store: &reading.Store{Heap: heap}}
+	for _, path := range paths {
+		if err := whileUnchanged(path, func() error { return readFile(l, path) }); err != nil {
+			return nil, errors.Join(fmt.Errorf("%s: %w", path, err), l.Store.Close())
+		}
+	}
+	return l, nil
+}
+
+var errChanged = errors.New("the file changed while it was read: wait until it is saved, and try again")
+
+// whileUnchanged calls read, and fails if the file is written to meanwhile. Readers map the file,
+// so one that shrinks under them makes a memory fault.
+func whileUnchanged(path string, read func() error) (err error) {
+	before, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		cause := recover()
+		_, fault := cause.(interface{ Addr() uintptr })
+		if after, _ := os.Stat(path); fault || after == nil || after.Size() != before.Size() || !after.ModTime().Equal(before.ModTime()) {
+			err = errChanged
+		} else if cause != nil {
+			panic(cause)
+		}
+	}()
+	return read()
 }
 
 func readFile(l *reading.Loader, path string) error {

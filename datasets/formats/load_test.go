@@ -2,6 +2,7 @@ package formats
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/datasets/formats/internal/hdf5"
+	"github.com/fieldcast/fieldcast/datasets/internal/mapped"
 )
 
 // A formula gives the value at a channel, a trajectory, a frame and a grid index.
@@ -130,7 +132,7 @@ func TestLayouts(t *testing.T) {
 
 func TestDomain(t *testing.T) {
 	data := mustLoad(t, Options{Path: "testdata/well.h5"})
-	want := []datasets.Axis{{Name: "x", Min: -0.125, Max: 0.875}, {Name: "y", Min: 0, Max: 2.5, Periodic: true}}
+	want := []datasets.Axis{{Name: "x", Label: "r", Min: -0.125, Max: 0.875}, {Name: "y", Label: "s", Max: 2.5, Periodic: true}}
 	if !slices.Equal(data.Axes, want) || !data.Fields[0].Vector {
 		t.Errorf("axes %v and fields %v, want %v and a vector first", data.Axes, data.Fields, want)
 	}
@@ -192,18 +194,32 @@ func TestPatternOffTheHeap(t *testing.T) {
 	checkValues(t, &data.Set, []int{2, 3, 4, 5, 3}, fixture, 0)
 }
 
-func TestCanonicalArrayIsMapped(t *testing.T) {
+func TestSetOutlivesItsFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "u.npy")
 	if err := Write(path, &mustLoad(t, Options{Path: "testdata/fields.npz"}).Set); err != nil {
 		t.Fatal(err)
 	}
-	t.Setenv("FIELDCAST_CACHE", filepath.Join(path, "no folder"))
-	const roomForPoints = 40
-	data, err := load(Options{Path: path, Axes: "NTXYC", Select: Selection{N: "1:"}}, roomForPoints)
-	if err != nil {
+	data := mustLoad(t, Options{Path: path, Axes: "NTXYC"})
+	if err := os.Truncate(path, 0); err != nil {
 		t.Fatal(err)
 	}
-	checkValues(t, &data.Set, []int{1, 3, 4, 5, 3}, func(c, _, k int, at [3]int) float64 { return fixture(c, 1, k, at) }, 0)
+	checkValues(t, &data.Set, []int{2, 3, 4, 5, 3}, fixture, 0)
+}
+
+func TestFileThatShrinksWhileItIsRead(t *testing.T) {
+	path := writeFile(t, "u.csv", strings.Repeat("1", 1<<17))
+	err := whileUnchanged(path, func() error {
+		text, err := mapped.File(path)
+		if err != nil {
+			return err
+		}
+		defer text.Unmap() //nolint:errcheck // nothing was written
+		if err := os.Truncate(path, 0); err != nil {
+			t.Skip(err) // Windows protects a mapped file
+		}
+		return fmt.Errorf("read %c", text[len(text)-1])
+	})
+	checkError(t, err, "changed while it was read")
 }
 
 func TestAmbiguousAxes(t *testing.T) {
@@ -295,6 +311,20 @@ func TestTruncatedFiles(t *testing.T) {
 			for _, size := range []int{9, 100, len(whole) / 2, len(whole) - 1} {
 				_, err := Load(Options{Path: writeFile(t, name, string(whole[:size]))})
 				checkError(t, err, "cut short")
+			}
+		})
+	}
+}
+
+func TestInspect(t *testing.T) {
+	for path, want := range map[string]string{
+		"testdata/pdebench_groups.h5":                   "HDF5 [array shape type min max missing] [*/data [3 4 5 2] float32 0 11234 0]",
+		writeFile(t, "u.csv", "u,x\n-1,0\n,1\n2.5,2\n"): "CSV [column shape type min max missing] [u [3] number -1 2.5 1]",
+	} {
+		t.Run(want, func(t *testing.T) {
+			title, rows, err := Inspect(path)
+			if checkError(t, err); err != nil || fmt.Sprintf("%s %v %v", title, rows[0], rows[1]) != path+": "+want {
+				t.Errorf("got %s %v, %v", title, rows, err)
 			}
 		})
 	}

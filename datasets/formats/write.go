@@ -3,8 +3,8 @@ package formats
 import (
 	"archive/zip"
 	"bufio"
+	"cmp"
 	"encoding/binary"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
@@ -23,12 +23,14 @@ import (
 	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
-// Write saves a set, whole or not at all, in the format that the path's extension names.
+// Write saves a set, whole or not at all, in the format that the path's extension names. Times,
+// coordinates and values are in the terms of the file that the layout describes. A set with
+// offsets is saved as float64.
 //
 //	.npy  the canonical array: float32 [trajectory, time, x, y, (z,) channel], or [trajectory, time,
 //	      point, channel] for scattered points. NaNs fill up trajectories with fewer frames or points.
-//	.npz  that array as values, with t, x, y, z, the parameters, and the text arrays axes and
-//	      channels. [Load] needs no options to read it back.
+//	.npz  that array as values, with t, x, y, z, the parameters, and text arrays that name the
+//	      axes, channels and units. [Load] needs no options to read it back.
 //	.csv  a row for each trajectory, time and point.
 func Write(path string, set *datasets.Set) error {
 	write := map[string]func(io.Writer, *datasets.Set) error{".npy": writeValues, ".npz": writeNPZ, ".csv": writeCSV}[strings.ToLower(filepath.Ext(path))]
@@ -59,7 +61,17 @@ func Shape(set *datasets.Set) (shape []int, axes string) {
 
 func writeValues(w io.Writer, set *datasets.Set) error {
 	shape, _ := Shape(set)
-	if err := writeHeader(w, "<f4", shape); err != nil {
+	descr, write := "<f4", func(values []float32) error { return binary.Write(w, binary.LittleEndian, values) }
+	if set.Offsets != nil {
+		descr, write = "<f8", func(values []float32) error {
+			wide := make([]float64, len(values))
+			for i, v := range values {
+				wide[i] = float64(v) + set.Offsets[i%len(set.Offsets)]
+			}
+			return binary.Write(w, binary.LittleEndian, wide)
+		}
+	}
+	if err := writeHeader(w, descr, shape); err != nil {
 		return err
 	}
 	padding := slices.Repeat([]float32{float32(math.NaN())}, kernels.Size(shape[2:]))
@@ -69,7 +81,7 @@ func writeValues(w io.Writer, set *datasets.Set) error {
 			if k < len(t.Times) {
 				frame = t.Frame(k)
 			}
-			if err := errors.Join(binary.Write(w, binary.LittleEndian, frame), binary.Write(w, binary.LittleEndian, padding[len(frame):])); err != nil {
+			if err := errors.Join(write(frame), write(padding[len(frame):])); err != nil {
 				return err
 			}
 		}
@@ -106,7 +118,7 @@ func writeNPZ(w io.Writer, set *datasets.Set) (err error) {
 		add(name, func(w io.Writer) error { return writeTable(w, set, row) })
 	}
 	add("values", func(w io.Writer) error { return writeValues(w, set) })
-	addTable("t", func(t datasets.Trajectory) []float64 { return t.Times })
+	addTable("t", func(t datasets.Trajectory) []float64 { return timesOf(set.Clock, t) })
 	for axis := range set.Axes {
 		addTable(reading.AxisName("XYZ"[axis]), func(t datasets.Trajectory) []float64 { return coordinatesOf(set.Layout, t, axis) })
 	}
@@ -119,8 +131,43 @@ func writeNPZ(w io.Writer, set *datasets.Set) (err error) {
 	}
 	_, axes := Shape(set)
 	add("axes", func(w io.Writer) error { return writeText(w, nil, axes) })
-	add("channels", func(w io.Writer) error { return writeText(w, []int{set.Channels()}, set.ChannelNames()...) })
+	addTexts := func(name string, texts ...string) {
+		if strings.Join(texts, "") != "" {
+			add(name, func(w io.Writer) error { return writeText(w, []int{len(texts)}, texts...) })
+		}
+	}
+	timeUnits := set.Clock.Unit
+	if set.Clock.Calendar != "" {
+		timeUnits += " since " + set.Clock.Date(set.Clock.Epoch)
+	}
+	addTexts("channels", set.ChannelNames()...)
+	addTexts("units", set.Units...)
+	addTexts("t_units", timeUnits)
+	addTexts("calendar", set.Clock.Calendar)
+	var periodic []string
+	for a, axis := range set.Axes {
+		name := reading.AxisName("XYZ"[a])
+		if addTexts(name+"_units", axis.Unit); axis.Periodic {
+			periodic = append(periodic, name)
+		}
+	}
+	addTexts("periodic", periodic...)
 	return errors.Join(err, archive.Close())
+}
+
+// timesOf returns the times of a trajectory as its file counted them.
+func timesOf(clock datasets.Clock, t datasets.Trajectory) []float64 {
+	numbers := make([]float64, len(t.Times))
+	for k, time := range t.Times {
+		numbers[k] = (time - clock.Epoch) / cmp.Or(clock.Seconds, 1)
+	}
+	return numbers
+}
+
+// widen returns the float64 with the shortest digits of v: 0.1, and not 0.10000000149.
+func widen(v float32) float64 {
+	wide, _ := strconv.ParseFloat(strconv.FormatFloat(float64(v), 'g', -1, 32), 64)
+	return wide
 }
 
 // coordinatesOf returns the grid's line along an axis, or that coordinate of each scattered point.
@@ -129,9 +176,17 @@ func coordinatesOf(layout datasets.Layout, t datasets.Trajectory, axis int) []fl
 	if layout.Grid != nil {
 		n, stride = layout.Grid[axis], stride*kernels.Size(layout.Grid[axis+1:])
 	}
-	line := make([]float64, n)
+	line, origin, period := make([]float64, n), layout.Axes[axis].Origin, 1.0
+	if p := slices.Index(layout.Parameters, layout.Axes[axis].Period); p >= 0 {
+		period = widen(t.Parameters[p])
+	}
 	for i := range line {
-		line[i] = float64(t.Points[i*stride+axis])
+		x := t.Points[i*stride+axis]
+		if layout.Lines != nil && len(layout.Lines[axis]) == n && float32(layout.Lines[axis][i]-origin) == x {
+			line[i] = layout.Lines[axis][i] * period // with every digit
+		} else {
+			line[i] = (origin + widen(x)) * period
+		}
 	}
 	return line
 }
@@ -165,33 +220,4 @@ func writeText(w io.Writer, shape []int, texts ...string) error {
 		copy(runes[i*width:], []rune(text))
 	}
 	return errors.Join(writeHeader(w, fmt.Sprint("<U", width), shape), binary.Write(w, binary.LittleEndian, runes))
-}
-
-func writeCSV(w io.Writer, set *datasets.Set) error {
-	header := []string{"trajectory", "t"}
-	for axis := range set.Axes {
-		header = append(header, reading.AxisName("XYZ"[axis]))
-	}
-	for _, name := range slices.Concat(set.ChannelNames(), set.Parameters) {
-		if strings.IndexAny(name, "=+-@\t\r") == 0 {
-			name = "'" + name // or a spreadsheet would run it as a formula
-		}
-		header = append(header, name)
-	}
-	out := csv.NewWriter(w)
-	err := out.Write(header)
-	dims, channels := set.Dims(), set.Channels()
-	for n, t := range set.Trajectories {
-		for k, time := range t.Times {
-			for p := 0; p < len(t.Points)/dims && err == nil; p++ {
-				cells := []string{strconv.Itoa(n), strconv.FormatFloat(time, 'g', 15, 64)}
-				for _, v := range slices.Concat(t.Points[p*dims:][:dims], t.Frame(k)[p*channels:][:channels], t.Parameters) {
-					cells = append(cells, strconv.FormatFloat(float64(v), 'g', -1, 32))
-				}
-				err = out.Write(cells)
-			}
-		}
-	}
-	out.Flush()
-	return errors.Join(err, out.Error())
 }

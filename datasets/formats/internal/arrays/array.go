@@ -1,13 +1,9 @@
 package arrays
 
 import (
-	"encoding/binary"
 	"fmt"
-	"math"
 	"slices"
-	"unsafe"
 
-	"github.com/fieldcast/fieldcast/datasets/internal/mapped"
 	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
@@ -24,13 +20,12 @@ type Array struct {
 	Shape      []int
 	Dims       []string // the array that labels each axis, or ""; nil if the file names no axes
 	Attributes Attributes
+	Target     string // the array that this one is a link to, or ""
 
-	file        *File
 	element     element
 	columnMajor bool
 	stored      []int                     // the shape with the fastest axis last
 	chunk       []int                     // the box of stored that is compressed as one, or nil
-	raw         []byte                    // the values, where they lie uncompressed in the mapping
 	open        func() (boxReader, error) // nil unless the values are real numbers
 }
 
@@ -63,19 +58,22 @@ func (a *Array) Values() ([]float64, error) {
 		placements[axis] = func(i int) int { return i * stride }
 	}
 	values := make([]float64, a.Len())
-	return values, Scatter(values, a, placements)
+	return values, Scatter(values, a, placements, 0)
 }
 
-// Mapped returns the values without copying, if the file holds them exactly as a []float32 with
-// the last axis fastest, and otherwise nil. They are read-only, and stay valid for good.
-func (a *Array) Mapped() []float32 {
-	if len(a.raw) == 0 || a.columnMajor || a.Type != "float32" ||
-		a.element.order.Uint16([]byte{1, 0}) != binary.NativeEndian.Uint16([]byte{1, 0}) ||
-		uintptr(unsafe.Pointer(&a.raw[0]))%4 != 0 {
-		return nil
+// Rounded reports whether the values may have more digits than float32 keeps.
+func (a *Array) Rounded() bool {
+	return a.element.size >= 4 && a.Type != "float32" || a.number("add_offset", 0) != 0
+}
+
+// List returns a one-dimensional array of the values, with the name and the unit of a.
+func (a *Array) List(values []float64) *Array {
+	list := newArray(a.Name, element{name: "float64", size: 8}, []int{len(values)}, false)
+	list.Attributes = Attributes{"units": a.Attributes["units"]}
+	list.open = func() (boxReader, error) {
+		return func(start, _ []int, box []float64) error { copy(box, values[start[0]:]); return nil }, nil
 	}
-	a.file.lent = true
-	return mapped.Floats(a.raw)
+	return list
 }
 
 // Visit passes all values to visit, a block at a time and in no particular order.
@@ -95,7 +93,7 @@ func (a *Array) scan(wanted func(start, count []int) bool, visit func(values []f
 	if err != nil {
 		return err
 	}
-	box := a.box()
+	box, packing := a.box(), a.packing()
 	buffer := make([]float64, kernels.Size(box))
 	start, count := make([]int, len(box)), make([]int, len(box))
 	for more := true; more; more = advance(start, box, a.stored) {
@@ -109,7 +107,9 @@ func (a *Array) scan(wanted func(start, count []int) bool, visit func(values []f
 		if err := read(start, count, values); err != nil {
 			return fmt.Errorf("%s: %w", a.Name, err)
 		}
-		a.unpack(values)
+		if packing != nil {
+			packing.unpack(values)
+		}
 		visit(values)
 	}
 	return nil
@@ -147,29 +147,4 @@ func advance(start, box, shape []int) bool {
 		start[axis] = 0
 	}
 	return false
-}
-
-// unpack applies the CF conventions: fill values become NaN, and packed integers their values.
-func (a *Array) unpack(values []float64) {
-	for _, fill := range slices.Concat(a.Attributes["_FillValue"].Numbers, a.Attributes["missing_value"].Numbers) {
-		if a.Type == "float32" {
-			fill = float64(float32(fill)) // the attribute may be more precise than the values
-		}
-		for i, v := range values {
-			if v == fill {
-				values[i] = math.NaN()
-			}
-		}
-	}
-	scale, offset := a.Attributes["scale_factor"].Numbers, a.Attributes["add_offset"].Numbers
-	if len(scale) == 1 {
-		for i := range values {
-			values[i] *= scale[0]
-		}
-	}
-	if len(offset) == 1 {
-		for i := range values {
-			values[i] += offset[0]
-		}
-	}
 }

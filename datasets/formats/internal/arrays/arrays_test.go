@@ -104,7 +104,7 @@ func TestScatterAcrossBlocks(t *testing.T) {
 	}
 	oddRows := func(i int) int { return []int{Skip, 0, Skip, 1, Skip}[i] }
 	transposed := make([]float32, 2*columns)
-	if err := Scatter(transposed, file.Arrays[0], []Placement{oddRows, func(j int) int { return 2 * j }}); err != nil {
+	if err := Scatter(transposed, file.Arrays[0], []Placement{oddRows, func(j int) int { return 2 * j }}, 0); err != nil {
 		t.Fatal(err)
 	}
 	for i, got := range transposed {

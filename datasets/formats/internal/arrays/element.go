@@ -71,7 +71,6 @@ func half(bits uint16) float64 {
 
 // setRaw gives the array its uncompressed values.
 func (a *Array) setRaw(raw []byte) {
-	a.raw = raw
 	a.setStream(func() (io.Reader, error) { return bytes.NewReader(raw), nil })
 }
 

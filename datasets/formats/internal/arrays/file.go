@@ -35,7 +35,6 @@ type File struct {
 	Groups map[string]Attributes // by path; "" is the file itself
 
 	release func() error
-	lent    bool // whether Array.Mapped has handed out a part of the mapping
 }
 
 // Open reads the headers of a file. Its contents tell the format, not its name.
@@ -66,13 +65,8 @@ func Open(path string) (*File, error) {
 	return file, nil
 }
 
-// Close releases the file. Values returned by Array.Mapped stay valid.
-func (f *File) Close() error {
-	if f.lent {
-		return nil
-	}
-	return f.release()
-}
+// Close releases the file.
+func (f *File) Close() error { return f.release() }
 
 // Find returns the array of that name, or nil.
 func (f *File) Find(name string) *Array {
@@ -143,7 +137,6 @@ func parse(data []byte) (*File, error) {
 func (f *File) check(size int) error {
 	claimed := 0.0 // an int could overflow
 	for _, a := range f.Arrays {
-		a.file = f
 		values := float64(a.element.size)
 		for i, n := range a.stored {
 			if a.chunk != nil {

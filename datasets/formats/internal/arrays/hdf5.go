@@ -1,14 +1,12 @@
 package arrays
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/fieldcast/fieldcast/datasets/formats/internal/hdf5"
 )
-
-// netCDFFill is what NetCDF leaves in unwritten floats when a variable names no fill value.
-const netCDFFill = 0x1.ep122
 
 // isHDF5 looks for the signature, which may follow a block of 512, 1024, ... bytes.
 func isHDF5(data []byte) bool {
@@ -27,7 +25,9 @@ func openHDF5(path string, matlab bool) (*File, error) {
 		return nil, err
 	}
 	file := &File{Format: "HDF5", Groups: map[string]Attributes{}, release: h.Close}
-	_, netCDF := h.Objects[0].Attributes["_NCProperties"]
+	netCDF := slices.ContainsFunc(h.Objects, func(object hdf5.Object) bool {
+		return object.Attributes["_NCProperties"].Text != nil || object.Attributes["_Netcdf4Dimid"].Numbers != nil
+	})
 	switch {
 	case matlab:
 		file.Format = "MAT v7.3"
@@ -35,14 +35,15 @@ func openHDF5(path string, matlab bool) (*File, error) {
 		file.Format = "NetCDF-4"
 	}
 	for _, object := range h.Objects {
-		switch label := object.Attributes["NAME"].Text; {
+		switch {
 		case object.Dataset == nil:
 			file.Groups[object.Name] = object.Attributes
-		case len(label) == 1 && strings.HasPrefix(label[0], "This is a netCDF dimension but not"):
+		case strings.HasPrefix(object.Attributes["NAME"].String(), "This is a netCDF dimension but not"):
 		case matlab && strings.HasPrefix(object.Name, "#"): // the contents of cells and objects
 		default:
-			if _, ok := object.Attributes["_FillValue"]; netCDF && !ok {
-				object.Attributes["_FillValue"] = hdf5.Attribute{Numbers: []float64{netCDFFill}}
+			fill, hasDefault := netCDFFills[object.Dataset.Type]
+			if netCDF && hasDefault && object.Attributes["_FillValue"].Numbers == nil && object.Attributes["_Unsigned"].Text == nil {
+				object.Attributes["_FillValue"] = hdf5.Attribute{Numbers: []float64{fill}}
 			}
 			file.Arrays = append(file.Arrays, datasetArray(h, object, matlab))
 		}
@@ -57,7 +58,7 @@ func datasetArray(h *hdf5.File, object hdf5.Object, columnMajor bool) *Array {
 		slices.Reverse(shape)
 	}
 	a := newArray(object.Name, element{name: d.Type, size: d.Size}, shape, columnMajor)
-	a.Attributes, a.chunk = object.Attributes, d.Chunk
+	a.Attributes, a.Target, a.chunk = object.Attributes, object.Target, d.Chunk
 	for _, key := range []string{"DIMENSION_LABELS", "DIMENSION_LIST"} {
 		if names := object.Attributes[key].Text; len(names) == len(shape) {
 			a.Dims = names
@@ -65,7 +66,9 @@ func datasetArray(h *hdf5.File, object hdf5.Object, columnMajor bool) *Array {
 	}
 	if d.Numeric {
 		a.open = func() (boxReader, error) {
-			return func(start, count []int, values []float64) error { return h.Read(object.Name, start, count, values) }, nil
+			return func(start, count []int, values []float64) error {
+				return h.Read(cmp.Or(object.Target, object.Name), start, count, values)
+			}, nil
 		}
 	} else {
 		a.element.size = 0 // never read, so it claims nothing

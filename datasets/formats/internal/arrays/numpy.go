@@ -3,15 +3,17 @@ package arrays
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"io"
+	"math"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"codeberg.org/sbinet/npyio/npy"
 	"golang.org/x/text/encoding/unicode/utf32"
 
 	"github.com/fieldcast/fieldcast/datasets/formats/internal/hdf5"
@@ -112,30 +114,58 @@ func readNPYHeader(r io.Reader, name string, size uint64) (a *Array, start int, 
 	if start > maxHeaderBytes || uint64(start) > size {
 		return nil, 0, false, damaged("%s claims a header of %d bytes", name, start)
 	}
-	header, err := decodeNPYHeader(io.MultiReader(bytes.NewReader(prefix), r))
-	if err != nil {
+	header := append(prefix, make([]byte, max(0, start-len(prefix)))...)
+	if _, err := io.ReadFull(r, header[len(prefix):]); err != nil {
 		return nil, 0, false, damaged("the header of %s: %w", name, err)
 	}
-	e, numeric := numpyType(strings.Trim(header.Descr.Type, "'"))
-	a = newArray(name, e, header.Descr.Shape, header.Descr.Fortran)
-	if numeric {
+	descr, order, sizes := npyDescr.FindSubmatch(header), npyOrder.FindSubmatch(header), npyShape.FindSubmatch(header)
+	if descr == nil || order == nil || sizes == nil {
+		return nil, 0, false, damaged("the header of %s lacks a type, an order or a shape", name)
+	}
+	var shape []int
+	for _, text := range bytes.FieldsFunc(sizes[1], func(r rune) bool { return r == ',' || r == ' ' || r == 'L' }) {
+		n, err := strconv.Atoi(string(text))
+		if err != nil {
+			return nil, 0, false, damaged("the shape of %s: %w", name, err)
+		}
+		shape = append(shape, n)
+	}
+	stored, attributes := numpyTimes(string(descr[1]))
+	e, numeric := numpyType(stored)
+	a = newArray(name, e, shape, string(order[1]) == "True")
+	if a.Attributes = attributes; numeric {
 		err = a.checkSize(size - uint64(start))
 	}
 	return a, start, numeric, err
 }
 
-// decodeNPYHeader calls npyio, which panics on some malformed headers.
-func decodeNPYHeader(r io.Reader) (header npy.Header, err error) {
-	defer func() {
-		if recover() != nil {
-			err = npy.ErrInvalidNumPyFormat
-		}
-	}()
-	reader, err := npy.NewReader(r)
-	if err != nil {
-		return header, err
+// The entries of a header, which is a Python dict with any spacing. npyio reads only NumPy's own.
+var (
+	npyDescr = regexp.MustCompile(`['"]descr['"]\s*:\s*(?:['"]([^'"]*)['"]|\[)`)
+	npyOrder = regexp.MustCompile(`['"]fortran_order['"]\s*:\s*(True|False)`)
+	npyShape = regexp.MustCompile(`['"]shape['"]\s*:\s*\(([^)]*)\)`)
+	npyTime  = regexp.MustCompile(`^([<>])([Mm])8\[(\w+)\]$`)
+)
+
+// numpyTimes returns a datetime64 or timedelta64 as integers with the attributes of the CF
+// conventions, in units of a second or more. Any other type stays as it is.
+func numpyTimes(descr string) (string, Attributes) {
+	parts := npyTime.FindStringSubmatch(descr)
+	if parts == nil {
+		return descr, nil
 	}
-	return reader.Header, nil
+	unit := map[string]string{"Y": "years", "M": "months", "W": "weeks", "D": "days", "h": "hours", "m": "minutes"}[parts[3]]
+	scale := map[string]float64{"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}[parts[3]]
+	if unit == "" && scale == 0 {
+		return descr, nil
+	}
+	if unit = cmp.Or(unit, "seconds"); parts[2] == "M" {
+		unit += " since 1970-01-01"
+	}
+	return parts[1] + "i8", Attributes{
+		"units": {Text: []string{unit}}, "calendar": {Text: []string{"proleptic_gregorian"}},
+		"scale_factor": {Numbers: []float64{cmp.Or(scale, 1)}}, "_FillValue": {Numbers: []float64{math.MinInt64}},
+	}
 }
 
 // numpyType decodes a type such as "<f4".
@@ -152,6 +182,8 @@ func numpyType(descr string) (e element, numeric bool) {
 	switch {
 	case strings.HasPrefix(descr, "<c"):
 		descr = "complex numbers"
+	case descr == "":
+		descr = "records"
 	case descr == "|O":
 		descr = "pickled objects"
 	}

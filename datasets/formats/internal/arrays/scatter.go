@@ -12,9 +12,9 @@ type Placement func(index int) (offset int)
 // Skip is the offset of an index that is not wanted.
 const Skip = -1
 
-// Scatter copies each value to dst at the sum of the offsets of its indices, one placement for
-// each axis of Shape. This transposes, strides and subsets in one pass over the file.
-func Scatter[T float32 | float64](dst []T, a *Array, placements []Placement) error {
+// Scatter copies each value, less base, to dst at the sum of the offsets of its indices, one
+// placement for each axis of Shape. This transposes, strides and subsets in one pass over the file.
+func Scatter[T float32 | float64](dst []T, a *Array, placements []Placement, base float64) error {
 	placements = slices.Clone(placements)
 	if a.columnMajor {
 		slices.Reverse(placements)
@@ -32,7 +32,12 @@ func Scatter[T float32 | float64](dst []T, a *Array, placements []Placement) err
 		}
 		return true
 	}
-	return a.scan(wanted, func(values []float64) { scatterBox(dst, values, loops(offsets)) })
+	return a.scan(wanted, func(values []float64) {
+		for i := 0; base != 0 && i < len(values); i++ {
+			values[i] -= base
+		}
+		scatterBox(dst, values, loops(offsets))
+	})
 }
 
 // A loop runs along one axis of a box: value i*stride goes to offsets[i].

@@ -3,6 +3,7 @@ package csv
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -12,7 +13,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/edsrzf/mmap-go"
@@ -37,8 +37,12 @@ type csvFile struct {
 	separator rune
 	skip      int      // lines up to and with the header
 	header    []string // without units
+	units     []string // of each column, from the header or a row below it, or ""
 
-	decimal map[byte]string // the first number seen with each decimal mark
+	decimal        map[byte]string // the first number seen with each decimal mark
+	dates, numbers int             // the times of each kind that have been read
+	lastDate       string          // the latest, as rows often share it
+	lastTime       float64
 }
 
 // A row is one record, and the line that it starts on.
@@ -47,7 +51,7 @@ type row struct {
 	line  int
 }
 
-var units = regexp.MustCompile(`\s*(\(.*\)|\[.*\])$`)
+var bracketed = regexp.MustCompile(`\s*(?:\((.*)\)|\[(.*)\])$`)
 
 func open(path string) (*csvFile, error) {
 	text, err := mapped.File(path)
@@ -64,28 +68,42 @@ func open(path string) (*csvFile, error) {
 
 func (s *csvFile) close() { _ = s.text.Unmap() } // nothing was written
 
+// findHeader looks for the first row that has a column x.
 func (s *csvFile) findHeader() error {
-	lines := bufio.NewScanner(s.reader())
-	first := ""
-	for ; s.skip < maxPreamble && lines.Scan(); s.skip++ {
-		if strings.ContainsRune(lines.Text(), 0) {
+	start, _ := io.ReadAll(io.LimitReader(s.reader(), maxRowBytes)) // what cannot be decoded holds no header
+	first, _, _ := strings.Cut(strings.TrimSpace(string(start)), "\n")
+	for text := string(start); s.skip < maxPreamble && text != ""; s.skip++ {
+		line, rest, _ := strings.Cut(text, "\n")
+		if strings.ContainsRune(line, 0) {
 			return fmt.Errorf("%w, nor CSV: if it should be, it is damaged or cut short", arrays.ErrUnknownFormat)
 		}
-		if first == "" {
-			first = lines.Text()
-		}
 		for _, s.separator = range ",;\t" {
-			s.header, _ = s.csv(strings.NewReader(strings.TrimLeft(lines.Text(), "#%"))).Read()
-			for i, name := range s.header {
-				s.header[i] = units.ReplaceAllString(strings.Trim(name, " \t\"'"), "")
-			}
-			if slices.ContainsFunc(s.header, func(name string) bool { return reading.Role(name) == 'X' }) {
-				s.skip++
+			if lines := s.parseHeader(strings.TrimLeft(text, "#%")); lines > 0 {
+				s.skip += lines
 				return nil
 			}
 		}
+		text = rest
 	}
 	return fmt.Errorf("%w, nor CSV with a header such as trajectory,t,x,y,u: it has no column x, and starts %.60q", arrays.ErrUnknownFormat, first)
+}
+
+// parseHeader takes the first row of a text for the header. It returns the lines of that row, or 0 if it has no column x.
+func (s *csvFile) parseHeader(text string) (lines int) {
+	r := s.csv(strings.NewReader(text))
+	cells, _ := r.Read()
+	s.header, s.units = make([]string, len(cells)), make([]string, len(cells))
+	for i, cell := range cells {
+		s.header[i] = strings.Join(strings.Fields(strings.Trim(cell, " \t\"'")), " ")
+		if unit := bracketed.FindStringSubmatch(s.header[i]); unit != nil {
+			s.header[i], s.units[i] = strings.TrimSuffix(s.header[i], unit[0]), strings.Trim(unit[1]+unit[2], " -")
+		}
+	}
+	setting := len(cells) == 2 && isFloat(s.header[1]) // such as "longitude, 4.9"
+	if setting || !slices.ContainsFunc(s.header, func(name string) bool { return reading.Role(name) == 'X' }) {
+		return 0
+	}
+	return 1 + strings.Count(strings.TrimSuffix(text[:r.InputOffset()], "\n"), "\n")
 }
 
 // reader returns the text as UTF-8 with Unix or Windows line ends.
@@ -133,18 +151,20 @@ func (s *csvFile) rows(visit func(row) error) error {
 		_, _ = buffered.ReadString('\n') // findHeader has read these lines
 	}
 	r := s.csv(buffered)
-	r.Comment = '#'
+	r.Comment, r.LazyQuotes = '#', true // a remark may well have a quote in it
 	for started := false; ; text.pending = 0 {
 		cells, err := r.Read()
-		if broken, ok := errors.AsType[*csv.ParseError](err); ok {
-			return fmt.Errorf("line %d: %w: correct the quotes", s.skip+broken.StartLine, broken.Err)
-		} else if errors.Is(err, io.EOF) {
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
 		}
 		used := 0
 		for i, cell := range cells {
+			if _, rest, ok := strings.Cut(cell, "\n"); ok && strings.Count(rest, string(s.separator)) >= len(s.header)-1 {
+				line, _ := r.FieldPos(i)
+				return fmt.Errorf("line %d: a quoted cell runs on over the next row: correct the quotes", s.skip+line)
+			}
 			if cells[i] = strings.TrimSpace(cell); cells[i] != "" {
 				used = i + 1
 			}
@@ -153,6 +173,9 @@ func (s *csvFile) rows(visit func(row) error) error {
 			return cell != "" && strings.ContainsAny(cell[:1], "0123456789") || isFloat(cell)
 		}
 		if used == 0 || !started && !slices.ContainsFunc(cells, isNumber) { // empty, or units
+			for i, cell := range cells[:min(used, len(s.units))] {
+				s.units[i] = cmp.Or(s.units[i], strings.Clone(strings.Trim(cell, "()[]-")))
+			}
 			continue
 		}
 		started = true
@@ -203,23 +226,35 @@ func (s *csvFile) number(r row, column int) (float64, error) {
 	return value, nil
 }
 
-// coordinate reads a cell that must hold a number. A time may be a date, which becomes seconds since 1970.
-func (s *csvFile) coordinate(r row, column int, isTime bool) (float64, error) {
-	if cell := r.cells[column]; isTime && len(cell) >= len(time.DateOnly) && cell[4] == '-' && cell[7] == '-' {
-		for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-			if t, err := time.Parse(layout, strings.Replace(cell, " ", "T", 1)); err == nil {
-				return float64(t.UnixMicro()) / 1e6, nil
-			}
-		}
-	}
+// coordinate reads a cell that must hold a number.
+func (s *csvFile) coordinate(r row, column int) (float64, error) {
 	value, err := s.number(r, column)
-	switch {
-	case err == nil && math.IsNaN(value):
+	if err == nil && math.IsNaN(value) {
 		return 0, s.refuse(r, column, "every reading needs a number here, so fill it in or remove the line")
-	case err != nil && isTime:
-		return 0, fmt.Errorf("%w, or a date such as 2024-03-01 12:00:00", err)
 	}
 	return value, err
+}
+
+var yearFirst = regexp.MustCompile(`^(\d{4})[-/.](\d\d?)[-/.](\d\d?)`)
+
+// time reads a number, or a date with its year first, which becomes seconds since 1970.
+func (s *csvFile) time(r row, column int) (t float64, err error) {
+	cell := r.cells[column]
+	if cell == s.lastDate && cell != "" {
+		return s.lastTime, nil
+	}
+	if len(cell) < 8 || !strings.ContainsAny(cell[4:5], "-/.") || !yearFirst.MatchString(cell) {
+		s.numbers++
+		if t, err = s.coordinate(r, column); err != nil && !absent(cell) {
+			err = fmt.Errorf("%w, or a date such as 2024-03-01 12:00:00", err)
+		}
+		return t, err
+	}
+	if t, err = reading.Dates.Time(yearFirst.ReplaceAllString(cell, "$1-$2-$3")); err != nil {
+		return 0, s.refuse(r, column, "write a date that exists, such as 2024-03-01 12:00:00")
+	}
+	s.dates, s.lastDate, s.lastTime = s.dates+1, strings.Clone(cell), t
+	return t, nil
 }
 
 func (s *csvFile) refuse(r row, column int, remedy string) error {

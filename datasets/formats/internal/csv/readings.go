@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/datasets/formats/internal/reading"
@@ -28,10 +26,11 @@ const (
 // times and their points, and a second fills in the values, so that no row is kept.
 type reader struct {
 	*reading.Loader
-	file    *csvFile
-	columns map[byte]int // of N, T, X, Y and Z, where the file has them
-	space   string
-	numeric []bool // for each column, whether it has held a number
+	file           *csvFile
+	columns        map[byte]int // of N, T, X, Y and Z, where the file has them
+	space          string
+	fields         []int // the columns that are named like an axis, but are fields
+	numbers, words []int // how many cells of each kind a column has
 
 	records  []*record // in the order of their first rows
 	byName   map[string]*record
@@ -44,6 +43,9 @@ type record struct {
 	times  map[float64]int
 	points map[[3]float64]int
 	*datasets.Trajectory
+
+	last    []float64  // the time of each point's latest row
+	closest [2]float64 // the two closest times at which one point was read
 }
 
 // Read adds the selected trajectories of a file.
@@ -53,7 +55,7 @@ func Read(l *reading.Loader, path string) error {
 		return err
 	}
 	defer file.close()
-	s := &reader{Loader: l, file: file, numeric: make([]bool, len(file.header)), byName: map[string]*record{}}
+	s := &reader{Loader: l, file: file, numbers: make([]int, len(file.header)), words: make([]int, len(file.header)), byName: map[string]*record{}}
 	if err := s.findColumns(); err != nil {
 		return err
 	}
@@ -68,22 +70,24 @@ func Read(l *reading.Loader, path string) error {
 	if len(kept) == 0 {
 		return nil
 	}
-	var layout datasets.Layout
-	if layout.Axes, err = l.NewAxes(s.space, ""); err != nil {
+	part := reading.Part{Format: "CSV", Rounded: true}
+	if part.Axes, err = l.NewAxes(s.space, ""); err != nil {
 		return err
 	}
-	channels, parameters, err := s.chooseColumns(&layout)
+	for a, letter := range []byte(s.space) {
+		reading.Label(&part.Axes[a], file.header[s.columns[letter]], file.units[s.columns[letter]])
+	}
+	channels, parameters, err := s.chooseColumns(&part.Layout)
 	if err != nil {
 		return err
 	}
-	trajectories, err := s.arrange(&layout, kept)
-	if err != nil {
+	if err := s.arrange(&part, kept); err != nil {
 		return err
 	}
 	if err := file.rows(func(r row) error { return s.fill(r, channels, parameters) }); err != nil {
 		return err
 	}
-	return l.Add(reading.Part{Set: datasets.Set{Layout: layout, Trajectories: trajectories}, Format: "CSV"})
+	return l.Add(part)
 }
 
 // Points returns the columns x, y and z of a file as [point, axis].
@@ -104,34 +108,6 @@ func Points(path string) (shape []int, points []float64, err error) {
 	return []int{len(points) / len(s.space), len(s.space)}, points, err
 }
 
-// findColumns gives each axis the column with its likeliest name. Of t and T, the latter is a field.
-func (s *reader) findColumns() error {
-	header := s.file.header
-	s.columns = map[byte]int{}
-	for i, name := range header {
-		if name != "" && slices.Index(header, name) < i {
-			return fmt.Errorf("two columns are called %s: rename one", name)
-		}
-		letter := reading.Role(name)
-		if strings.IndexByte("NTXYZ", letter) < 0 || slices.Contains(s.Wanted(), name) {
-			continue
-		}
-		rank := func(name string) int {
-			if name == "T" {
-				return len(reading.Roles['T'])
-			}
-			return slices.Index(reading.Roles[letter], strings.ToLower(name))
-		}
-		if other, taken := s.columns[letter]; !taken || rank(name) < rank(header[other]) {
-			s.columns[letter] = i
-		}
-	}
-	if s.space = reading.Only(string(slices.Collect(maps.Keys(s.columns))), "XYZ"); s.space == "" {
-		return errors.New("data.fields takes every column of coordinates: leave x out of it")
-	}
-	return nil
-}
-
 // locate returns the trajectory, the time and the place of a reading.
 func (s *reader) locate(r row) (name string, t float64, point [3]float64, err error) {
 	if column, ok := s.columns['N']; ok {
@@ -143,10 +119,10 @@ func (s *reader) locate(r row) (name string, t float64, point [3]float64, err er
 		}
 	}
 	if column, ok := s.columns['T']; ok {
-		t, err = s.file.coordinate(r, column, true)
+		t, err = s.file.time(r, column)
 	}
 	for i := 0; i < len(s.space) && err == nil; i++ {
-		point[i], err = s.file.coordinate(r, s.columns[s.space[i]], false)
+		point[i], err = s.file.coordinate(r, s.columns[s.space[i]])
 	}
 	return name, t, point, err
 }
@@ -168,50 +144,42 @@ func (s *reader) index(r row) error {
 		k.times[t] = len(k.times)
 	}
 	if _, ok := k.points[point]; !ok {
-		k.points[point] = len(k.points)
+		k.points[point], k.last = len(k.points), append(k.last, t)
 	}
+	last := &k.last[k.points[point]]
+	if gap := math.Abs(t - *last); gap > 0 && (k.closest[0] == k.closest[1] || gap < k.closest[1]-k.closest[0]) {
+		k.closest = [2]float64{min(t, *last), max(t, *last)}
+	}
+	*last = t
 	for i, cell := range r.cells {
-		first, _ := utf8.DecodeRuneInString(cell)
-		s.numeric[i] = s.numeric[i] || !absent(cell) && !unicode.IsLetter(first)
+		s.vote(i, cell)
 	}
 	s.readings++
 	return nil
 }
 
-// chooseColumns returns the columns of the fields and of the parameters. Columns of words, and
-// those that number the sensors or the rows, are read only if they are asked for.
-func (s *reader) chooseColumns(layout *datasets.Layout) (channels []reading.Channel, parameters []int, err error) {
-	header := s.file.header
-	if parameters, err = s.ChooseParameters(header, func(int) bool { return false }); err != nil {
-		return nil, nil, err
-	}
-	for _, column := range parameters {
-		layout.Parameters = append(layout.Parameters, header[column])
-	}
-	taken := slices.AppendSeq(slices.Clone(parameters), maps.Values(s.columns))
-	asked := reading.Components(strings.Join(s.Wanted(), "+"))
-	for column, name := range header {
-		plain := s.numeric[column] && (reading.Role(name) == 0 || name == "T") && !strings.HasPrefix(name, "Unnamed: ")
-		if name != "" && !slices.Contains(taken, column) && (plain || slices.Contains(asked, name)) {
-			channels = append(channels, reading.NamedChannel(name, column, 0))
-		}
-	}
-	if len(channels) == 0 {
-		return nil, nil, fmt.Errorf("no column among %s holds readings: add a named column of numbers for each field", strings.Join(header, ", "))
-	}
-	layout.Fields, channels, err = reading.ChooseFields(channels, layout.Axes, s.Request, false)
-	return channels, parameters, err
-}
-
 // arrange orders and selects the times and points of the records, and makes room for their values.
-func (s *reader) arrange(layout *datasets.Layout, records []*record) ([]datasets.Trajectory, error) {
+func (s *reader) arrange(part *reading.Part, records []*record) error {
+	layout := &part.Layout
+	times, err := s.convertTimes(layout)
+	if err != nil {
+		return err
+	}
+	part.Trajectories = make([]datasets.Trajectory, len(records))
 	cells := 0.0
-	for _, k := range s.records {
-		cells += float64(len(k.times)) * float64(len(k.points))
+	for i, k := range records {
+		k.Trajectory = &part.Trajectories[i]
+		if err := s.arrangeFrames(layout, k, times); err != nil {
+			return err
+		}
+		cells += float64(len(k.Times)) * float64(len(k.points))
 	}
 	if cells*float64(layout.Channels()) > freeCells && cells > maxSparsity*float64(s.readings) {
-		return nil, fmt.Errorf("%d readings fill under 1 in %d of the pairs of a time and a place: "+
+		return fmt.Errorf("%d readings fill under 1 in %d of the pairs of a time and a place: "+
 			"round t so that sensors share times, and keep each sensor in one place", s.readings, maxSparsity)
+	}
+	if s.Step > 0 {
+		s.DefaultTimes(layout, 0) // for its clock
 	}
 	grid := sharedGrid(s.records, len(s.space))
 	for i, letter := range []byte("XYZP") {
@@ -224,29 +192,24 @@ func (s *reader) arrange(layout *datasets.Layout, records []*record) ([]datasets
 			}
 		}
 		if err := s.CheckSelection(letter, size, exists); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	trajectories := make([]datasets.Trajectory, len(records))
-	for i, k := range records {
-		k.Trajectory = &trajectories[i]
-		if err := s.arrangeRecord(layout, k, grid); err != nil {
-			return nil, err
+	for _, k := range records {
+		part.Coordinates = append(part.Coordinates, s.arrangePoints(k, grid))
+		if k.Values, err = s.Store.Take(len(k.Times) * len(k.points) * layout.Channels()); err != nil {
+			return err
 		}
+		for i := range k.Values {
+			k.Values[i] = float32(math.NaN())
+		}
+		k.Parameters = slices.Repeat([]float32{float32(math.NaN())}, len(layout.Parameters))
 	}
-	return trajectories, nil
+	return nil
 }
 
-func (s *reader) arrangeRecord(layout *datasets.Layout, k *record, grid [][]float64) (err error) {
-	if err := s.CheckSelection('T', len(k.times), true); err != nil {
-		return err
-	}
-	times := slices.Sorted(maps.Keys(k.times))
-	k.Times = reading.Keep(times, s.Spans['T'])
-	if k.times = indices(k.Times); s.Step > 0 {
-		k.Times = reading.Keep(s.DefaultTimes(len(times)), s.Spans['T'])
-	}
-
+// arrangePoints returns the places of a record's selected points, and maps its rows to those.
+func (s *reader) arrangePoints(k *record, grid [][]float64) reading.Coordinates {
 	lines := grid
 	points := slices.SortedFunc(maps.Keys(k.points), func(a, b [3]float64) int { return cmp.Compare(k.points[a], k.points[b]) })
 	if grid == nil {
@@ -264,16 +227,7 @@ func (s *reader) arrangeRecord(layout *datasets.Layout, k *record, grid [][]floa
 		slices.SortFunc(points, func(a, b [3]float64) int { return slices.Compare(a[:], b[:]) })
 	}
 	k.points = indices(points)
-	if k.Points, err = s.Place(layout, lines); err != nil {
-		return err
-	}
-
-	k.Values, err = s.Store.Take(len(k.Times) * len(points) * layout.Channels())
-	for i := range k.Values {
-		k.Values[i] = float32(math.NaN())
-	}
-	k.Parameters = slices.Repeat([]float32{float32(math.NaN())}, len(layout.Parameters))
-	return err
+	return lines
 }
 
 // sharedGrid returns the coordinates along each axis if every record has the same full, even grid.
@@ -283,11 +237,8 @@ func sharedGrid(records []*record, dims int) [][]float64 {
 	for axis, line := range lines {
 		slices.Sort(line)
 		line = slices.Compact(line)
-		cell := (line[len(line)-1] - line[0]) / float64(len(line)-1)
-		for i, x := range line {
-			if len(line) < 2 || math.Abs(x-line[0]-float64(i)*cell) > cell/100 {
-				return nil
-			}
+		if !reading.Even(line, 0.01) {
+			return nil
 		}
 		lines[axis], size = line, size*len(line)
 	}
@@ -329,29 +280,29 @@ func (s *reader) fill(r row, channels []reading.Channel, parameters []int) error
 	}
 	values := k.Frame(frame)[p*len(channels):]
 	for c, chosen := range channels {
-		if err := s.put(&values[c], r, chosen.Source, "at this time and place, so remove one, or tell them apart with columns trajectory and t"); err != nil {
+		if err := s.put(&values[c], s.Offset(c), r, chosen.Source, "at this time and place, so remove one, or tell them apart with columns trajectory and t"); err != nil {
 			return err
 		}
 	}
 	for i, column := range parameters {
-		if err := s.put(&k.Parameters[i], r, column, "for this trajectory, so take it out of data.parameters"); err != nil {
+		if err := s.put(&k.Parameters[i], 0, r, column, "for this trajectory, so take it out of data.parameters"); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// put stores a cell, unless an earlier row has stored another value there.
-func (s *reader) put(dst *float32, r row, column int, conflict string) error {
+// put stores a cell less the offset, unless an earlier row has stored another value there.
+func (s *reader) put(dst *float32, offset float64, r row, column int, conflict string) error {
 	value, err := s.file.number(r, column)
 	switch earlier := float64(*dst); {
 	case err != nil:
 		return fmt.Errorf("%w, leave the cell empty, or choose other columns with data.fields", err)
 	case math.IsNaN(value):
 		return nil
-	case !math.IsNaN(earlier) && *dst != float32(value):
-		return s.file.refuse(r, column, "an earlier line has "+strconv.FormatFloat(earlier, 'g', -1, 32)+" "+conflict)
+	case !math.IsNaN(earlier) && *dst != float32(value-offset):
+		return s.file.refuse(r, column, "an earlier line has "+strconv.FormatFloat(earlier+offset, 'g', -1, 32)+" "+conflict)
 	}
-	*dst = float32(value)
+	*dst = float32(value - offset)
 	return nil
 }

@@ -9,7 +9,16 @@ import (
 // NetCDF variable, comes as the paths of the datasets that it refers to.
 type Attribute struct {
 	Numbers []float64
+	Float   bool // whether the numbers are stored as floating point
 	Text    []string
+}
+
+// String returns the attribute if it is one string, and otherwise "".
+func (a Attribute) String() string {
+	if len(a.Text) != 1 {
+		return ""
+	}
+	return strings.TrimSpace(a.Text[0])
 }
 
 // maxAttributeBytes bounds the attributes that are read. Longer ones hold nothing about layout.
@@ -46,6 +55,7 @@ func readAttribute(object id, name string) (a Attribute, err error) {
 	case name == "DIMENSION_LIST":
 		a.Text, err = readDimensions(object, handle, n)
 	case class == classInteger || class == classFloat || class == classEnum:
+		a.Float = class == classFloat
 		a.Numbers, err = readAs[float64](handle, nativeDouble, n)
 	case class == classString && h5TisVariableStr(datatype) > 0:
 		var texts []*byte

@@ -3,12 +3,14 @@ package hdf5
 import (
 	"fmt"
 	"math"
+	"path"
 )
 
 // Constants of the C headers.
 const (
 	byName, increasing = 0, 0
 	kindDataset        = 5
+	softLink           = 1
 	maxRank            = 32
 
 	classInteger, classFloat, classString, classEnum = 0, 1, 3, 8
@@ -17,7 +19,7 @@ const (
 
 // A File is an open HDF5 file. It is safe for concurrent use.
 type File struct {
-	Objects []Object // the root group, named "", and then all below it, by name
+	Objects []Object // the root group, named "", and then all below it by name, links last
 
 	handle id
 }
@@ -27,6 +29,13 @@ type Object struct {
 	Name       string // the path from the root, without a leading slash
 	Attributes map[string]Attribute
 	Dataset    *Dataset // nil for a group
+	Target     string   // the object that a soft link leads to, or ""
+}
+
+// A link is a name that stands for a path in this file, if it is soft, or else in another.
+type link struct {
+	name string
+	soft bool
 }
 
 // A Dataset describes an array, whose last axis runs fastest.
@@ -71,6 +80,7 @@ func (f *File) list() error {
 	if !ok {
 		return failure()
 	}
+	links := visitedLinks
 	for _, name := range append([]string{""}, names...) {
 		object, err := f.describe(name)
 		if err != nil {
@@ -78,7 +88,40 @@ func (f *File) list() error {
 		}
 		f.Objects = append(f.Objects, object)
 	}
+	f.follow(links)
 	return nil
+}
+
+// follow lists the links as the datasets that they lead to. It looks among the objects already
+// listed, as the library would also follow a link out of the file.
+func (f *File) follow(links []link) {
+	const maxChain = 16
+	objects, targets := map[string]Object{}, map[string]string{}
+	for _, object := range f.Objects {
+		objects[object.Name] = object
+	}
+	for _, l := range links {
+		var value [1024]byte
+		if l.soft && h5LgetVal(f.handle, l.name, &value[0], uintptr(len(value)-1), defaults) >= 0 {
+			target := goString(&value[0])
+			if !path.IsAbs(target) {
+				target = path.Join("/", path.Dir(l.name), target)
+			}
+			targets[l.name] = path.Clean(target)[1:]
+		}
+	}
+	for _, l := range links {
+		target := l.name
+		for i := 0; i < maxChain && targets[target] != ""; i++ {
+			target = targets[target]
+		}
+		object, found := objects[target]
+		if !found {
+			object = Object{Attributes: map[string]Attribute{}, Dataset: &Dataset{Type: "a link out of the file"}}
+		}
+		object.Name, object.Target = l.name, object.Name
+		f.Objects = append(f.Objects, object)
+	}
 }
 
 func (f *File) describe(name string) (object Object, err error) {
@@ -110,6 +153,8 @@ func describeDataset(handle id) (*Dataset, error) {
 	switch class := h5TgetClass(datatype); {
 	case layout == layoutVirtual || h5PgetExternalCount(creation) > 0:
 		d.Type, d.Numeric = "links to other files", false
+	case rank == 0 && h5SgetSimpleExtentNpoints(space) == 0:
+		d.Type, d.Numeric = "nothing", false
 	case class == classFloat:
 		d.Type = fmt.Sprint("float", 8*d.Size)
 	case class == classInteger && h5TgetSign(datatype) == 0:

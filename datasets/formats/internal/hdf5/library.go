@@ -1,9 +1,11 @@
 package hdf5
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"sync"
@@ -30,6 +32,7 @@ var (
 	h5EsetAuto                func(stack id, report, data uintptr) int32
 	h5Fopen                   func(path string, flags uint32, access id) id
 	h5Lvisit                  func(group id, index, order int32, visit, data uintptr) int32
+	h5LgetVal                 func(group id, name string, value *byte, size uintptr, access id) int32
 	h5Oopen                   func(parent id, name string, access id) id
 	h5IgetType                func(object id) int32
 	h5IgetName                func(object id, name *byte, size uintptr) int
@@ -64,9 +67,10 @@ var (
 	version                       string
 	nativeDouble, objectReference id
 
-	// The library is not built for concurrent use everywhere. The lock also guards visited.
-	lock    sync.Mutex
-	visited []string // what the callbacks below have collected
+	// The library is not built for concurrent use everywhere. The lock also guards the two lists.
+	lock         sync.Mutex
+	visited      []string // what the callbacks below have collected
+	visitedLinks []link
 
 	visitLink, visitAttribute, visitError uintptr
 )
@@ -74,16 +78,38 @@ var (
 var loadOnce = sync.OnceValue(load)
 
 func load() error {
-	names := libraryNames
-	if name := os.Getenv("FIELDCAST_HDF5"); name != "" {
-		names = []string{name}
+	library, err := openFirst(candidates())
+	if err != nil {
+		return fmt.Errorf("%w (%w): install it with %s, or set FIELDCAST_HDF5 to its path", ErrNoLibrary, err, installCommand)
 	}
+	return bind(library)
+}
+
+// candidates returns the libraries to try.
+func candidates() []string {
+	if name := os.Getenv("FIELDCAST_HDF5"); name != "" {
+		return []string{name}
+	}
+	if prefix := os.Getenv("CONDA_PREFIX"); prefix != "" {
+		return append([]string{filepath.Join(prefix, condaLibrary)}, libraryNames...)
+	}
+	return libraryNames
+}
+
+// openFirst opens the first library that loads. Failing that, it gives the reason for one that
+// is there, such as a missing dependency, or else for the first.
+func openFirst(names []string) (uintptr, error) {
+	var first, broken error
 	for _, name := range names {
-		if library, err := openLibrary(name); err == nil {
-			return bind(library)
+		library, err := openLibrary(name)
+		if err == nil {
+			return library, nil
+		}
+		if first = cmp.Or(first, err); !isAbsent(name, err) {
+			broken = cmp.Or(broken, err)
 		}
 	}
-	return fmt.Errorf("%w: install it with %s, or set FIELDCAST_HDF5 to its path", ErrNoLibrary, installCommand)
+	return 0, cmp.Or(broken, first)
 }
 
 func bind(library uintptr) error {
@@ -107,6 +133,7 @@ func bind(library uintptr) error {
 	function("H5Eset_auto2", &h5EsetAuto)
 	function("H5Ewalk2", &h5Ewalk)
 	function("H5Fopen", &h5Fopen)
+	function("H5Lget_val", &h5LgetVal)
 	function("H5Oopen", &h5Oopen)
 	function("H5Iget_type", &h5IgetType)
 	function("H5Iget_name", &h5IgetName)
@@ -164,9 +191,11 @@ type errorRecord struct {
 
 func makeCallbacks() {
 	visitLink = purego.NewCallback(func(_ id, name *byte, kind *int32, _ uintptr) uintptr {
-		const hard = 0 // other links repeat an object or lead out of the file
+		const hard = 0
 		if *kind == hard {
 			visited = append(visited, goString(name))
+		} else {
+			visitedLinks = append(visitedLinks, link{goString(name), *kind == softLink})
 		}
 		return 0
 	})
@@ -182,7 +211,7 @@ func makeCallbacks() {
 
 // collect returns what a walk with one of the callbacks visits.
 func collect(walk func() int32) (names []string, ok bool) {
-	visited = nil
+	visited, visitedLinks = nil, nil
 	ok = walk() >= 0
 	return visited, ok
 }

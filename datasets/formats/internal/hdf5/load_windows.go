@@ -1,8 +1,20 @@
 package hdf5
 
-import "syscall"
+import (
+	"errors"
+	"syscall"
+)
 
 var libraryNames = []string{"hdf5.dll"}
+
+// condaLibrary is the library's path in a conda environment.
+const condaLibrary = `Library\bin\hdf5.dll`
+
+// isAbsent reports whether loading failed for want of the library, or of one that it needs.
+func isAbsent(_ string, err error) bool {
+	const moduleNotFound = syscall.Errno(126)
+	return errors.Is(err, moduleNotFound)
+}
 
 const installCommand = "`conda install -c conda-forge hdf5`"
 

@@ -7,12 +7,10 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/datasets/formats/internal/arrays"
 	"github.com/fieldcast/fieldcast/datasets/formats/internal/reading"
-	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
 // A plan is the way from a block's arrays to trajectories.
@@ -30,7 +28,7 @@ type plan struct {
 
 // Read adds the selected trajectories of a file.
 func Read(l *reading.Loader, file *arrays.File) error {
-	for _, b := range findBlocks(file) {
+	for _, b := range findBlocks(file, l.Request) {
 		if err := readBlock(l, b); err != nil {
 			return err
 		}
@@ -62,12 +60,24 @@ func readBlock(l *reading.Loader, b *block) error {
 	if err := p.planFields(); err != nil {
 		return err
 	}
-	trajectories, err := p.trajectories()
+	part, err := p.read()
 	if err != nil {
 		return err
 	}
-	p.layout.Order = p.lead.axes
-	return l.Add(reading.Part{Set: datasets.Set{Layout: p.layout, Trajectories: trajectories}, Format: b.file.Format, Convention: b.layout})
+	l.NoteUnread(p.unread())
+	return l.Add(part)
+}
+
+// unread returns the names of the arrays of several numbers that play no part.
+func (p *plan) unread() (names []string) {
+	for _, v := range p.block.variables {
+		used := slices.Contains(p.variables, v) || p.block.isTaken(v.Array) || slices.Contains(p.lead.Dims, v.Name) ||
+			slices.Contains(p.layout.Parameters, path.Base(v.name)) || v.Array == p.block.steps
+		if !used && v.Numeric() && v.Len() > 1 && v.Target == "" {
+			names = append(names, v.name)
+		}
+	}
+	return names
 }
 
 // count returns how much of an axis is selected.
@@ -76,7 +86,10 @@ func (p *plan) count(letter byte) int { return p.Spans[letter].Count(p.lead.size
 func (p *plan) planSpace() (err error) {
 	if p.lead.has('P') {
 		if p.space, p.lines, err = p.block.scatteredLines(p.lead); err == nil {
-			p.layout.Axes, err = p.NewAxes(p.space, "")
+			p.layout.Axes, err = p.NewAxes(p.space, p.block.periodic)
+		}
+		for i := 0; i < len(p.layout.Axes) && p.block.coordinates['P'] == nil; i++ {
+			reading.Label(&p.layout.Axes[i], p.block.coordinates[p.space[i]].Name, p.block.unit(p.space[i]))
 		}
 		return err
 	}
@@ -89,14 +102,14 @@ func (p *plan) planSpace() (err error) {
 		return fmt.Errorf("%s, of shape %v, has one point in the order %s: correct data.axes or data.select", p.lead.name, p.lead.Shape, p.lead.axes)
 	}
 	if p.layout.Axes, err = p.NewAxes(p.space, p.block.periodic); err == nil {
-		p.lines, err = p.block.gridLines(p.space, p.layout.Axes, p.lead, p.Request)
+		p.lines, err = p.gridLines()
 	}
 	return err
 }
 
 func (p *plan) planFields() (err error) {
 	var all []reading.Channel
-	stated := p.block.file.Groups[""]["channels"].Text
+	stated, units := p.block.file.Groups[""]["channels"].Text, p.block.file.Groups[""]["units"].Text
 	for source, v := range p.variables {
 		if len(all)+v.size('C') > reading.MaxChannels {
 			return fmt.Errorf("%s has %d channels in the order %s, past the limit of %d in all: correct data.axes or data.fields", v.name, v.size('C'), v.axes, reading.MaxChannels)
@@ -110,11 +123,14 @@ func (p *plan) planFields() (err error) {
 			} else if v.size('C') > 1 {
 				c.Name = fmt.Sprint(group, ".", i)
 			}
+			if c.Unit = v.Text("units"); len(p.variables) == 1 && len(stated) == v.size('C') && len(units) == len(stated) {
+				c.Unit = units[i]
+			}
 			all = append(all, c)
 		}
 	}
-	unnamed := len(p.variables) == 1 && stated == nil && !p.lead.vector && (len(all) > 1 || p.block.file.Format == arrays.NPY)
-	p.layout.Fields, p.channels, err = reading.ChooseFields(all, p.layout.Axes, p.Request, unnamed)
+	unnamed := len(p.variables) == 1 && stated == nil && !p.lead.vector && (len(all) > 1 || p.block.file.Format == arrays.NPY || p.lead.Name == "arr_0")
+	p.channels, err = p.ChooseFields(&p.layout, all, unnamed)
 	if missing, ok := errors.AsType[*reading.MissingFieldError](err); ok {
 		for _, v := range p.block.variables {
 			if !slices.Contains(p.variables, v) && !isList(v.Array) {
@@ -128,46 +144,54 @@ func (p *plan) planFields() (err error) {
 // shortName returns a variable's name without its groups, if that is enough to find it.
 func (b *block) shortName(v *variable) string {
 	base := path.Base(v.name)
-	if slices.ContainsFunc(b.variables, func(other *variable) bool { return other != v && path.Base(other.name) == base }) {
+	if slices.ContainsFunc(b.variables, func(other *variable) bool {
+		return other != v && other.Target == "" && v.Target == "" && path.Base(other.name) == base
+	}) {
 		return v.name
 	}
 	return base
 }
 
-func (p *plan) trajectories() ([]datasets.Trajectory, error) {
-	times, err := p.block.times(p.lead, p.Request)
+// read returns the selected trajectories.
+func (p *plan) read() (part reading.Part, err error) {
+	times, err := p.times()
 	if err != nil {
-		return nil, err
+		return part, err
 	}
 	parameters, err := p.parameters()
 	if err != nil {
-		return nil, err
+		return part, err
 	}
 	values, err := p.values()
 	if err != nil {
-		return nil, err
+		return part, err
 	}
-	trajectories := make([]datasets.Trajectory, p.count('N'))
-	size := len(values) / len(trajectories)
-	var points []float32
-	for i := range trajectories {
+	p.layout.Order, p.layout.Sphere = p.lead.axes, p.block.sphere
+	part = reading.Part{Set: datasets.Set{Layout: p.layout}, Format: p.block.file.Format, Convention: p.block.layout}
+	part.Rounded = slices.ContainsFunc(p.variables, func(v *variable) bool { return v.Rounded() })
+	size := len(values) / p.count('N')
+	var coordinates reading.Coordinates
+	for i := range p.count('N') {
 		n := p.Spans['N'].Start + i*p.Spans['N'].Step
-		if i == 0 || slices.ContainsFunc(p.lines, func(t table) bool { return !slices.Equal(t.row(n), t.row(n-p.Spans['N'].Step)) }) {
-			if points, err = p.points(n); err != nil {
-				return nil, err
-			}
+		if i == 0 || slices.ContainsFunc(p.lines, func(t table) bool { return len(t) > 1 && !slices.Equal(t[n], t[n-p.Spans['N'].Step]) }) {
+			coordinates = p.coordinates(n)
 		}
-		t := datasets.Trajectory{Times: unpadded(reading.Keep(times.row(n), p.Spans['T'])), Points: points, Values: values[i*size : (i+1)*size]}
+		t := datasets.Trajectory{Times: unpadded(reading.Keep(times.row(n), p.Spans['T'])), Values: values[i*size : (i+1)*size]}
 		if len(t.Times) == 0 {
-			return nil, fmt.Errorf("data.select.t keeps no frame of trajectory %d: select earlier frames", n)
+			return part, fmt.Errorf("data.select.t keeps no frame of trajectory %d: select earlier frames", n)
 		}
-		t.Values = dropPadding(t.Values, size/p.count('T'), len(t.Times), len(points)/len(p.space)*len(p.channels))
+		stored := size / p.count('T')
+		if p.layout.Grid == nil {
+			t.Values = dropPadding(t.Values, stored, len(t.Times), len(coordinates[0])*len(p.channels))
+		} else {
+			t.Values = t.Values[:len(t.Times)*stored]
+		}
 		for _, column := range parameters {
 			t.Parameters = append(t.Parameters, float32(column[min(n, len(column)-1)]))
 		}
-		trajectories[i] = t
+		part.Trajectories, part.Coordinates = append(part.Trajectories, t), append(part.Coordinates, coordinates)
 	}
-	return trajectories, nil
+	return part, nil
 }
 
 // dropPadding keeps the first values of the first frames, each of which starts stride after the last.
@@ -178,8 +202,8 @@ func dropPadding(values []float32, stride, frames, size int) []float32 {
 	return values[:frames*size]
 }
 
-// points returns the selected points of trajectory n, and widens the domain to hold them.
-func (p *plan) points(n int) ([]float32, error) {
+// coordinates returns the selected places of trajectory n.
+func (p *plan) coordinates(n int) reading.Coordinates {
 	lines := make([][]float64, len(p.space))
 	for i, letter := range []byte(p.space) {
 		if p.layout.Grid == nil {
@@ -187,7 +211,7 @@ func (p *plan) points(n int) ([]float32, error) {
 		}
 		lines[i] = unpadded(reading.Keep(p.lines[i].row(n), p.Spans[letter]))
 	}
-	return p.Place(&p.layout, lines)
+	return lines
 }
 
 // parameters returns the values of each parameter: one, or one for each trajectory.
@@ -211,106 +235,4 @@ func (p *plan) parameters() (columns [][]float64, err error) {
 		columns, p.layout.Parameters = append(columns, values), append(p.layout.Parameters, path.Base(names[i]))
 	}
 	return columns, nil
-}
-
-// values returns the selection as [trajectory, time, point, channel].
-func (p *plan) values() ([]float32, error) {
-	if mapped := p.mapped(); mapped != nil {
-		return mapped, nil
-	}
-	strides, size := map[byte]int{}, len(p.channels)
-	for _, letter := range []byte("PZYXTN") {
-		strides[letter], size = size, size*p.count(letter)
-	}
-	values, err := p.Store.Take(size)
-	if err != nil {
-		return nil, err
-	}
-	for source, v := range p.variables {
-		targets := slices.Repeat([]int{arrays.Skip}, v.size('C'))
-		for target, c := range p.channels {
-			if c.Source == source {
-				targets[c.Index] = target
-			}
-		}
-		if err := p.scatter(values, v, targets, strides); err != nil {
-			return nil, err
-		}
-		for _, letter := range []byte("PZYXTN") {
-			if !v.has(letter) {
-				broadcast(values, strides[letter], p.count(letter), len(p.channels), targets)
-			}
-		}
-	}
-	return values, nil
-}
-
-// scatter copies each channel i of a variable to the channel targets[i] of values.
-func (p *plan) scatter(values []float32, v *variable, targets []int, strides map[byte]int) error {
-	last := strings.LastIndexByte(v.axes, 'C')
-	width := 1
-	if last >= 0 {
-		width = v.Shape[last]
-	}
-	for row := range len(targets) / width { // a tensor takes a pass for each of its rows
-		placements := make([]arrays.Placement, len(v.axes))
-		for axis, letter := range []byte(v.axes) {
-			kept, stride := p.Spans[letter], strides[letter]
-			switch letter {
-			case '1':
-				kept = reading.Span{Start: 0, Stop: 1, Step: 1}
-			case 'C':
-				kept = reading.Span{Start: row, Stop: row + 1, Step: 1}
-			}
-			placements[axis] = func(i int) int {
-				if position, ok := kept.Position(i); ok {
-					return position * stride
-				}
-				return arrays.Skip
-			}
-		}
-		dst := values
-		switch {
-		case last >= 0:
-			placements[last] = func(i int) int { return targets[row*width+i] }
-		case targets[0] == arrays.Skip:
-			return nil
-		default:
-			dst = values[targets[0]:]
-		}
-		if err := arrays.Scatter(dst, v.Array, placements); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// broadcast repeats the target channels of the first index of an axis along the rest of it.
-func broadcast(values []float32, stride, count, channels int, targets []int) {
-	for run := range slices.Chunk(values, stride*count) {
-		for i := stride; i < len(run); i += channels {
-			for _, c := range targets {
-				if c != arrays.Skip {
-					run[i+c] = run[i+c-stride]
-				}
-			}
-		}
-	}
-}
-
-// mapped returns the selection where it lies in the file, if the file holds the canonical array.
-func (p *plan) mapped() []float32 {
-	v, kept := p.variables[0], p.Spans['N']
-	if len(p.variables) > 1 || v.axes != reading.Only(v.axes, "NTXYZC") || len(p.channels) != v.size('C') || kept.Step > 1 ||
-		!slices.IsSortedFunc(p.channels, func(a, b reading.Channel) int { return a.Index - b.Index }) {
-		return nil
-	}
-	size := len(p.channels) * p.count('T') * kernels.Size(p.layout.Grid)
-	if size*v.size('N') != v.Len() {
-		return nil
-	}
-	if values := v.Mapped(); values != nil {
-		return values[kept.Start*size:][:p.count('N')*size]
-	}
-	return nil
 }

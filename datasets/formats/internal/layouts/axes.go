@@ -61,7 +61,7 @@ func (b *block) settle(o reading.Request) (chosen []*variable, lead *variable, e
 	}
 	open := len(chosen) == 0 // neither the user nor the layout has chosen
 	if open {
-		chosen = slices.DeleteFunc(slices.Clone(b.variables), func(v *variable) bool { return !v.Numeric() })
+		chosen = slices.DeleteFunc(slices.Clone(b.variables), func(v *variable) bool { return !v.Numeric() || v.Target != "" })
 	}
 	if lead, err = b.lead(chosen, o); err != nil {
 		return nil, nil, err
@@ -127,9 +127,12 @@ func (b *block) lead(chosen []*variable, o reading.Request) (*variable, error) {
 			return cmp.Compare(len(reading.Only(a.axes, "NTXYZP")), len(reading.Only(b.axes, "NTXYZP")))
 		})
 	}
+	if i := slices.IndexFunc(chosen, func(v *variable) bool { return isOpen(v.pattern) }); i >= 0 && o.Order == "" {
+		lead = chosen[i] // so that its unknown dimension is settled, or asked about
+	}
 	if lead.axes == "" {
 		candidates := b.candidates(lead, o.Like)
-		if len(candidates) != 1 || o.Like == nil && b.space() == "" && b.coordinates['P'] == nil {
+		if len(candidates) != 1 || o.Like == nil && lead.pattern == "" && b.space() == "" && b.coordinates['P'] == nil {
 			return nil, &ambiguousError{lead.name, lead.Shape, candidates}
 		}
 		lead.axes = candidates[0]
@@ -140,11 +143,7 @@ func (b *block) lead(chosen []*variable, o reading.Request) (*variable, error) {
 	case !strings.ContainsAny(lead.axes, "XYZP"):
 		return nil, fmt.Errorf("%s does not vary in space: choose other arrays with data.fields", lead.name)
 	}
-	for i, name := range lead.Dims {
-		if a := b.file.Find(name); a != nil && a.Numeric() && strings.IndexByte("TXYZ", lead.axes[i]) >= 0 {
-			b.adoptCoordinate(lead.axes[i], a)
-		}
-	}
+	b.followDimensions(lead)
 	return lead, nil
 }
 
@@ -191,17 +190,30 @@ var (
 
 // candidates returns the usual orders that fit a variable and the block's coordinates.
 func (b *block) candidates(v *variable, like *datasets.Layout) []string {
+	if v.pattern != "" {
+		candidates := completions(v, like)
+		if like != nil && slices.Contains(candidates, like.Order) {
+			return []string{like.Order}
+		}
+		return candidates
+	}
 	if like == nil {
 		return b.fitting(v, usualOrders, nil)
 	}
-	if b.fits(&variable{Array: v.Array, axes: like.Order}, like) {
+	onGrid := func(axes string) bool { return slices.Equal((&variable{Array: v.Array, axes: axes}).grid(), like.Grid) }
+	asTrained := b.fits(&variable{Array: v.Array, axes: like.Order}, like)
+	candidates := slices.DeleteFunc(b.fitting(v, slices.Concat(inputOrders, rarerInputOrders), like), func(axes string) bool { return !onGrid(axes) })
+	// Write saves x before y, so on a square grid its array could be a transposed one of training.
+	written := "NT" + reading.Only(like.Order, "XYZ") + "C"
+	switch {
+	case asTrained && onGrid(like.Order) && written != like.Order && slices.Contains(candidates, written) && b.space() == "" && strings.HasSuffix(like.Order, "XC"):
+		return []string{like.Order, written}
+	case asTrained && (onGrid(like.Order) || len(candidates) == 0):
 		return []string{like.Order}
-	}
-	onGrid := slices.DeleteFunc(b.fitting(v, slices.Concat(inputOrders, rarerInputOrders), like), func(axes string) bool {
-		return !slices.Equal((&variable{Array: v.Array, axes: axes}).grid(), like.Grid)
-	})
-	if len(onGrid) > 0 {
-		return onGrid
+	case slices.Contains(candidates, written):
+		return []string{written}
+	case len(candidates) > 0:
+		return candidates
 	}
 	return b.fitting(v, inputOrders, like)
 }
@@ -210,12 +222,14 @@ func (b *block) fitting(v *variable, orders []string, like *datasets.Layout) []s
 	spaces := []string{"XY", "X", "XYZ"}
 	if b.space() != "" || b.coordinates['P'] != nil {
 		spaces = append(spaces, "YX", "ZYX", "P")
+	} else if like != nil { // an array from a file like that of training
+		spaces = append(spaces, strings.Trim(like.Order, "NTC1"))
 	}
 	var candidates, readings []string
 	for _, order := range orders {
 		for _, space := range spaces {
 			trial := &variable{Array: v.Array, axes: strings.Replace(order, "_", space, 1)}
-			if !b.fits(trial, like) {
+			if !b.fits(trial, like) || space == "P" && strings.Contains(order, "TN") { // the rows of a mesh are no trajectories
 				continue
 			}
 			reading := strings.Map(func(letter rune) rune {
@@ -236,6 +250,8 @@ func (b *block) fitting(v *variable, orders []string, like *datasets.Layout) []s
 func (b *block) fits(v *variable, like *datasets.Layout) bool {
 	space := reading.Only(v.axes, "XYZ")
 	switch {
+	case space == "" && !v.has('P'):
+		return false
 	case len(v.axes) != len(v.Shape), like == nil && v.size('C') > maxGuessedChannels:
 		return false
 	case like != nil && !v.has('P') && len(space) != like.Dims():

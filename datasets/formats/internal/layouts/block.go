@@ -1,8 +1,8 @@
 package layouts
 
 import (
+	"cmp"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -18,7 +18,10 @@ type block struct {
 	variables   []*variable
 	coordinates map[byte]*arrays.Array // by axis letter; 'P' is an array of [point, axis]
 	scalars     []scalar
-	periodic    string // the letters of the axes that the file says wrap around
+	periodic    string          // the letters of the axes that the file says wrap around
+	units       map[byte]string // of the coordinates, where the layout fixes them
+	sphere      bool
+	steps       *arrays.Array // the true time between the frames of each trajectory, where the times are not
 }
 
 // A variable is an array that may be a field.
@@ -26,6 +29,7 @@ type variable struct {
 	*arrays.Array
 	name     string // its path within the block
 	axes     string // a letter for each axis, or 1 for an axis of length one; "" while unknown
+	pattern  string // what the names of its dimensions say of the axes
 	vector   bool   // whether its channels are the components of a vector
 	standard bool   // whether the layout reads it unasked
 }
@@ -39,7 +43,7 @@ type scalar struct {
 
 // findBlocks returns a block for each numbered group of a file, or one for the whole file if its
 // largest array lies outside them.
-func findBlocks(file *arrays.File) []*block {
+func findBlocks(file *arrays.File, r reading.Request) []*block {
 	groups := map[string][]*arrays.Array{}
 	var shared []*arrays.Array
 	for _, a := range file.Arrays {
@@ -50,11 +54,11 @@ func findBlocks(file *arrays.File) []*block {
 		}
 	}
 	if len(groups) == 0 || slices.Contains(shared, slices.MaxFunc(file.Arrays, func(a, b *arrays.Array) int { return a.Len() - b.Len() })) {
-		return []*block{newBlock(file, "", file.Arrays)}
+		return []*block{newBlock(file, "", file.Arrays, r)}
 	}
 	var blocks []*block
 	for _, group := range slices.SortedFunc(maps.Keys(groups), reading.NaturalOrder) {
-		blocks = append(blocks, newBlock(file, group, slices.Concat(shared, groups[group])))
+		blocks = append(blocks, newBlock(file, group, slices.Concat(shared, groups[group]), r))
 	}
 	return blocks
 }
@@ -65,19 +69,15 @@ func NumberedGroup(name string) (group, rest string, ok bool) {
 	return group, rest, ok && strings.TrimRight(group, "0123456789") != group
 }
 
-func newBlock(file *arrays.File, group string, members []*arrays.Array) *block {
-	b := &block{file: file, coordinates: map[byte]*arrays.Array{}}
+func newBlock(file *arrays.File, group string, members []*arrays.Array, r reading.Request) *block {
+	b := &block{file: file, coordinates: map[byte]*arrays.Array{}, units: map[byte]string{}}
+	b.findCoordinates(members, r)
 	for _, a := range members {
+		if b.isTaken(a) {
+			continue
+		}
 		name := strings.TrimPrefix(a.Name, group+"/")
-		switch letter := reading.Role(name); {
-		case !a.Numeric():
-		case strings.IndexByte("TXYZ", letter) >= 0 && b.isCoordinate(a):
-			b.coordinates[letter] = a
-			continue
-		case slices.Contains(pointArrays, strings.ToLower(path.Base(name))):
-			b.coordinates['P'] = a
-			continue
-		case letter == 0 && isList(a):
+		if letter := reading.Role(name); a.Numeric() && isList(a) && strings.IndexByte("NPC", letter) < 0 {
 			b.scalars = append(b.scalars, scalar{name: name, values: a.Values})
 		}
 		b.variables = append(b.variables, &variable{Array: a, name: name})
@@ -97,14 +97,14 @@ func newBlock(file *arrays.File, group string, members []*arrays.Array) *block {
 	return b
 }
 
-// isCoordinate tells a coordinate from a field of the same name, such as the temperature T.
-func (b *block) isCoordinate(a *arrays.Array) bool {
-	if isList(a) {
-		return true
+// isTaken reports whether an array is one of the block's coordinates, under any of its names.
+func (b *block) isTaken(a *arrays.Array) bool {
+	for _, c := range b.coordinates {
+		if cmp.Or(c.Target, c.Name) == cmp.Or(a.Target, a.Name) {
+			return true
+		}
 	}
-	return path.Base(a.Name) != "T" && slices.ContainsFunc(b.file.Arrays, func(other *arrays.Array) bool {
-		return len(other.Shape) > len(a.Shape) || other.Len() > a.Len()
-	})
+	return false
 }
 
 // isList reports whether at most one axis is longer than 1. MATLAB stores a list as 1 x n.

@@ -15,14 +15,19 @@ var conventions = []struct {
 	recognise func(*block) bool
 }{
 	{"The Well", theWell},
-	{"named axes", namedAxes},
+	{namedLayout, statedAxes},
+	{namedLayout, namedDimensions},
 	{pdeBench, pdeBenchGroup},
 	{pdeBench, pdeBenchTensors},
+	{pdeBench, pdeBenchIncompressible},
 	{"PDEArena", pdeArena},
 	{"FNO", fno},
 }
 
-const pdeBench = "PDEBench"
+const (
+	pdeBench    = "PDEBench"
+	namedLayout = "named axes"
+)
 
 // adopt makes the named variable, if it exists and has as many axes, the next default field.
 func (b *block) adopt(name, axes string, vector bool) bool {
@@ -56,6 +61,9 @@ func pdeBenchTensors(b *block) (found bool) {
 	for _, name := range []string{"tensor", "density", "Vx", "Vy", "Vz", "pressure"} {
 		found = b.adopt(name, "NT"+b.space(), false) || found
 	}
+	for _, name := range []string{"omega_x", "omega_y", "omega_z"} {
+		found = b.adopt(name, "NT"+b.space(), false) || found
+	}
 	if found {
 		b.adopt("nu", "N"+b.space(), false) // Darcy's coefficient
 		b.adoptScalars(func(string) bool { return true })
@@ -63,18 +71,39 @@ func pdeBenchTensors(b *block) (found bool) {
 	return found
 }
 
+// pdeBenchIncompressible recognises the files of incompressible flow, which have no coordinates.
+func pdeBenchIncompressible(b *block) bool {
+	return b.variable("particles") != nil && b.variable("force") != nil &&
+		b.adopt("velocity", "NTXYC", true) && b.adopt("particles", "NTXYC", false) && b.adopt("force", "NXYC", true)
+}
+
+// pdeArena recognises the files of Maxwell's equations, Navier-Stokes and Kuramoto-Sivashinsky.
 func pdeArena(b *block) bool {
 	for _, split := range []string{"train/", "valid/", "test/"} {
 		if b.adopt(split+"d_field", "NTXYZC", true) {
 			b.adopt(split+"h_field", "NTXYZC", true)
 			return true
 		}
-		if b.variable(split+"dx") != nil && b.adopt(split+"u", "NTXY", false) {
+		line := slices.IndexFunc(b.variables, func(v *variable) bool { return strings.HasPrefix(v.name, split+"pde_") })
+		switch {
+		case b.variable(split+"dx") == nil:
+			continue
+		case b.adopt(split+"u", "NTXY", false):
 			b.adopt(split+"vx", "NTXY", false)
 			b.adopt(split+"vy", "NTXY", false)
-			b.adoptScalars(func(name string) bool { return name == split+"buo_y" })
-			return true
+		case line >= 0 && b.adopt(b.variables[line].name, "NTX", false):
+			b.periodic = "X"
+		default:
+			continue
 		}
+		for _, letter := range []byte("TXY") { // another split has its own
+			if a := b.file.Find(split + reading.AxisName(letter)); a != nil {
+				b.coordinates[letter] = a
+			}
+		}
+		b.steps = b.file.Find(split + "dt") // t is only spread evenly from the first time to the last
+		b.adoptScalars(func(name string) bool { return name == split+"buo_y" || name == split+"v" })
+		return true
 	}
 	return false
 }
@@ -89,40 +118,15 @@ func fno(b *block) bool {
 	return b.adopt("u", "NXYT", false)
 }
 
-// namedAxes recognises NetCDF's dimensions and HDF5's labels, and the axes that an .npz states.
-func namedAxes(b *block) bool {
-	lead := largest(b.variables)
-	if stated := b.file.Groups[""]["axes"].Text; lead != nil && len(stated) == 1 && CheckOrder(stated[0]) == nil && len(stated[0]) == len(lead.Shape) {
-		lead.axes = stated[0]
-		b.adoptScalars(func(name string) bool { return path.Dir(name) == "parameters" })
-		return true
-	}
-	if lead == nil || !strings.ContainsAny(dimensionAxes(lead), "XYZP") {
+// statedAxes recognises the .npz files that formats.Write saves.
+func statedAxes(b *block) bool {
+	lead, stated := largest(b.variables), b.file.Groups[""]["axes"].String()
+	if lead == nil || CheckOrder(stated) != nil || len(stated) != len(lead.Shape) {
 		return false
 	}
-	space := reading.Only(dimensionAxes(lead), "TXYZP")
-	for _, v := range b.variables {
-		v.axes = dimensionAxes(v)
-		v.standard = reading.Only(v.axes, "TXYZP") == space
-	}
-	b.adoptScalars(func(name string) bool {
-		v := b.variable(name)
-		return v != nil && v.axes == "N"
-	})
+	lead.axes, b.periodic = stated, strings.ToUpper(strings.Join(b.file.Groups[""]["periodic"].Text, ""))
+	b.adoptScalars(func(name string) bool { return path.Dir(name) == "parameters" })
 	return true
-}
-
-// dimensionAxes returns the axes that the names of v's dimensions give, or "" if one is unknown.
-func dimensionAxes(v *variable) string {
-	axes := make([]byte, len(v.Dims))
-	for i, name := range v.Dims {
-		if axes[i] = reading.Role(name); axes[i] == 0 && v.Shape[i] == 1 {
-			axes[i] = '1'
-		} else if axes[i] == 0 || slices.Contains(axes[:i], axes[i]) {
-			return ""
-		}
-	}
-	return string(axes)
 }
 
 // theWell recognises groups of scalar, vector and tensor fields, whose attributes say along which
@@ -132,9 +136,14 @@ func theWell(b *block) bool {
 	if len(dimensions) == 0 || len(dimensions) > 3 {
 		return false
 	}
+	curved := slices.Contains([]string{"equiangular", "spherical"}, b.file.Groups[""]["grid_type"].String())
+	b.sphere = curved && len(dimensions) == 2 && slices.Contains(dimensions, "theta") && slices.Contains(dimensions, "phi")
 	for i, name := range dimensions {
 		if a := b.file.Find("dimensions/" + name); a != nil {
-			b.coordinates["XYZ"[i]] = a
+			b.adoptCoordinate("XYZ"[i], a)
+		}
+		if curved {
+			b.units["XYZ"[i]] = map[string]string{"theta": "radians_south", "phi": "radians_east"}[name]
 		}
 		for group, attributes := range b.file.Groups {
 			if kind := attributes["bc_type"].Text; path.Dir(group) == "boundary_conditions" && len(kind) == 1 &&
@@ -147,7 +156,10 @@ func theWell(b *block) bool {
 		for order, group := range []string{"t0_fields", "t1_fields", "t2_fields"} {
 			for _, name := range b.file.Groups[group]["field_names"].Text {
 				if v := b.variable(group + "/" + name); v != nil && varies(v, "time_varying") == moving {
-					b.adopt(v.name, wellAxes(v, len(dimensions), order), order == 1)
+					flat := order == 2 && len(v.Shape) > 0 && v.Shape[len(v.Shape)-1] == len(dimensions)*len(dimensions)
+					if !flat || !b.adopt(v.name, wellAxes(v, len(dimensions), 1), false) { // a tensor's components may share one axis
+						b.adopt(v.name, wellAxes(v, len(dimensions), order), order == 1)
+					}
 				}
 			}
 		}

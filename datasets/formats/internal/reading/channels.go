@@ -18,8 +18,9 @@ type Channel struct {
 	Group  string // the name that selects it along with its neighbours
 	Path   string // the whole name of its array, which selects them too
 	Vector bool   // whether its group is a vector
-	Source int    // the variable or the column that holds it
-	Index  int    // its place among the channels of that variable
+	Unit   string
+	Source int // the variable or the column that holds it
+	Index  int // its place among the channels of that variable
 }
 
 // Components splits a vector such as vx+vy.
@@ -32,11 +33,11 @@ func Components(term string) []string {
 }
 
 // Wanted returns the fields asked for, or else those of the model that the file is an input to.
-func (o Request) Wanted() []string {
-	if len(o.Fields) > 0 || o.Like == nil {
-		return o.Fields
+func (r Request) Wanted() []string {
+	if len(r.Fields) > 0 || r.Like == nil {
+		return r.Fields
 	}
-	return fieldNames(o.Like.Fields)
+	return fieldNames(r.Like.Fields)
 }
 
 func fieldNames(fields []datasets.Field) []string {
@@ -47,27 +48,42 @@ func fieldNames(fields []datasets.Field) []string {
 	return names
 }
 
-// ChooseFields picks the wanted channels, in order, and groups them into fields. If the file gives
-// its channels no names, the wanted fields may name them instead.
-func ChooseFields(all []Channel, axes []datasets.Axis, o Request, unnamed bool) (fields []datasets.Field, chosen []Channel, err error) {
-	terms := o.Wanted()
-	known := func(term string) bool { return len(find(all, term))+len(find(all, Components(term)[0])) > 0 }
-	switch words := Components(strings.Join(terms, "+")); {
-	case len(terms) == 0:
+// ChooseFields picks the wanted channels, in order, and gives the layout their fields and units.
+// If the file gives its channels no names, the wanted fields may name them instead.
+func (r Request) ChooseFields(layout *datasets.Layout, all []Channel, unnamed bool) (chosen []Channel, err error) {
+	layout.Assumed.Names = unnamed
+	switch words := Components(strings.Join(r.Fields, "+")); {
+	case len(r.Fields) == 0 && r.Like != nil && len(all) == r.Like.Channels() && (unnamed || r.Like.Assumed.Names && len(all) == 1):
+		layout.Fields, chosen = r.Like.Fields, all
+	case len(r.Fields) > 0 && unnamed && len(words) == len(all) && !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, ".") }):
+		for i, word := range words {
+			layout.Assumed.Names = layout.Assumed.Names && word == all[i].Name
+			all[i] = Channel{Name: word, Group: word, Unit: all[i].Unit, Source: all[i].Source, Index: all[i].Index}
+		}
+		fallthrough
+	default:
+		layout.Fields, chosen, err = r.findFields(all, layout.Axes)
+	}
+	if slices.ContainsFunc(chosen, func(c Channel) bool { return c.Unit != "" }) {
+		for _, c := range chosen {
+			layout.Units = append(layout.Units, c.Unit)
+		}
+	}
+	return chosen, err
+}
+
+// findFields returns the wanted fields, or else all, and their channels.
+func (r Request) findFields(all []Channel, axes []datasets.Axis) (fields []datasets.Field, chosen []Channel, err error) {
+	terms := r.Wanted()
+	if len(terms) == 0 {
 		for _, c := range all {
 			terms = append(terms, c.Group)
 		}
 		terms = slices.Compact(terms)
-	case len(o.Fields) == 0 && len(all) == o.Like.Channels() && (unnamed || !slices.ContainsFunc(terms, known)):
-		return o.Like.Fields, all, nil
-	case unnamed && len(words) == len(all) && !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, ".") }):
-		for i, word := range words {
-			all[i] = Channel{Name: word, Group: word, Source: all[i].Source, Index: all[i].Index}
-		}
 	}
 	for _, term := range terms {
 		channels, vector, err := findField(all, term, len(axes))
-		if missing, ok := errors.AsType[*MissingFieldError](err); ok && len(o.Fields) == 0 {
+		if missing, ok := errors.AsType[*MissingFieldError](err); ok && len(r.Fields) == 0 {
 			return nil, nil, fmt.Errorf("the model needs the field %s, and the file has %s: add it, or name a stand-in for each of %s with data.fields",
 				missing.name, strings.Join(missing.Available, ", "), strings.Join(terms, ", "))
 		} else if err != nil {
@@ -118,6 +134,7 @@ func findField(all []Channel, term string, dims int) (channels []Channel, vector
 	return channels, true, nil
 }
 
+// A MissingFieldError reports a field that the file lacks.
 type MissingFieldError struct {
 	name      string
 	Available []string

@@ -3,13 +3,14 @@
 package reading
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
-	"math"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/fieldcast/fieldcast/datasets"
-	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
 // maxTrajectories bounds a set, each of whose trajectories costs some heap however small it is.
@@ -25,13 +26,23 @@ type Request struct {
 	Spans                                map[byte]Span // the selection, by axis letter; that of N counts from the first trajectory still to come
 	Step                                 float64
 	Like                                 *datasets.Layout
+	Offsets                              []float64 // see Offset
 }
 
 // A Part is the trajectories of a file or a group.
 type Part struct {
-	datasets.Set
+	datasets.Set                     // without Points, Lines and the extents of axes, which Finish settles
+	Coordinates        []Coordinates // of each trajectory
 	Format, Convention string
+	Rounded            bool // whether the file may hold more digits than float32
 }
+
+// Coordinates are the places of a trajectory, [axis][index]. On a grid its points are every
+// combination of them; otherwise the axes are in step.
+type Coordinates [][]float64
+
+// Equal reports whether c and other are the same places.
+func (c Coordinates) Equal(other Coordinates) bool { return slices.EqualFunc(c, other, slices.Equal) }
 
 // A Loader gathers one part after another.
 type Loader struct {
@@ -39,8 +50,29 @@ type Loader struct {
 	Store *Store
 
 	All     Part
-	Stored  int // trajectories in the files, selected or not
-	Missing int // values that are NaN
+	Stored  int      // trajectories in the files, selected or not
+	Missing int      // values that are NaN
+	Notes   []string // what was left out or changed
+
+	ranges [][2]float32 // the least and the greatest value of each channel
+}
+
+// Note tells the user, once, of something in a file that was left out or changed.
+func (l *Loader) Note(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); !slices.Contains(l.Notes, note) {
+		l.Notes = append(l.Notes, note)
+	}
+}
+
+// NoteUnread tells of the arrays or columns that were passed over, unless the user chose the others.
+func (l *Loader) NoteUnread(names []string) {
+	const most = 12
+	if len(names) > most {
+		names = append(names[:most:most], fmt.Sprint(len(names)-most, " more"))
+	}
+	if len(names) > 0 && len(l.Wanted()) == 0 {
+		l.Note("not read, unless data.fields or data.parameters names them: %s", strings.Join(names, ", "))
+	}
 }
 
 // Pass counts n stored trajectories as dealt with.
@@ -68,28 +100,6 @@ func (l *Loader) CheckCount(n int) error {
 	return nil
 }
 
-// Place returns the points with the given coordinates along each axis, and widens the layout's
-// domain to hold them. On a grid they are every combination; otherwise the lines are in step.
-func (l *Loader) Place(layout *datasets.Layout, lines [][]float64) ([]float32, error) {
-	for i, line := range lines {
-		if len(line) == 0 || layout.Grid == nil && len(line) != len(lines[0]) ||
-			slices.ContainsFunc(line, func(v float64) bool { return !Finite(float64(float32(v))) }) {
-			return nil, fmt.Errorf("some point has no finite %s: correct its coordinates", layout.Axes[i].Name)
-		}
-		cover(&layout.Axes[i], line, layout.Grid != nil)
-	}
-	if layout.Grid != nil {
-		points, err := l.Store.Take(kernels.Size(layout.Grid) * len(lines))
-		fillGrid(points, layout.Grid, lines)
-		return points, err
-	}
-	points, err := l.Store.Take(len(lines[0]) * len(lines))
-	for i := range points {
-		points[i] = float32(lines[i%len(lines)][i/len(lines)])
-	}
-	return points, err
-}
-
 // ChooseParameters returns the places, among the names on offer, of the parameters to read.
 func (l *Loader) ChooseParameters(names []string, standard func(int) bool) (chosen []int, err error) {
 	wanted := l.Parameters
@@ -97,7 +107,9 @@ func (l *Loader) ChooseParameters(names []string, standard func(int) bool) (chos
 	case slices.Equal(wanted, []string{none}):
 		return nil, nil
 	case len(wanted) == 0 && l.Like != nil:
-		wanted = l.Like.Parameters
+		wanted = slices.DeleteFunc(slices.Clone(l.Like.Parameters), func(name string) bool { // periods follow from the coordinates
+			return slices.ContainsFunc(l.Like.Axes, func(axis datasets.Axis) bool { return axis.Period == name })
+		})
 	case len(wanted) == 0:
 		for i := range names {
 			if standard(i) {
@@ -106,9 +118,12 @@ func (l *Loader) ChooseParameters(names []string, standard func(int) bool) (chos
 		}
 	}
 	for _, word := range wanted {
-		i := slices.IndexFunc(names, func(name string) bool { return Matches(word, name) })
+		i := slices.IndexFunc(names, func(name string) bool { return word == path.Base(name) })
+		if i < 0 {
+			i = slices.IndexFunc(names, func(name string) bool { return Matches(word, name) })
+		}
 		if i < 0 && len(l.Parameters) == 0 {
-			return nil, fmt.Errorf("the model needs the parameter %s: add it to the file, or give it as parameters=%[1]s:VALUE", word)
+			return nil, missingParameter(word)
 		} else if i < 0 {
 			return nil, fmt.Errorf("there is no parameter %q: set data.parameters to some of %v", word, names)
 		}
@@ -117,38 +132,60 @@ func (l *Loader) ChooseParameters(names []string, standard func(int) bool) (chos
 	return chosen, nil
 }
 
-// Add appends the trajectories of a file or a group, which must be like those before them.
-func (l *Loader) Add(part Part) error {
-	names := part.ChannelNames()
-	for _, t := range part.Trajectories {
-		for i, v := range t.Values {
-			if math.IsNaN(float64(v)) {
-				l.Missing++
-			} else if math.IsInf(float64(v), 0) {
-				return fmt.Errorf("%s is infinite, or too large for float32, at time %g: write NaN for a missing value, or leave the frame out with data.select",
-					names[i%len(names)], t.Times[i/len(t.Frame(0))])
-			}
-		}
-		if i := slices.IndexFunc(t.Parameters, func(v float32) bool { return !Finite(float64(v)) }); i >= 0 {
-			return fmt.Errorf("the parameter %s is %g: correct it, or choose others with data.parameters", part.Parameters[i], t.Parameters[i])
-		}
-	}
-	all := &l.All
-	if all.Trajectories == nil {
-		*all = part
-		return nil
-	}
-	if before, now := Describe(all.Layout), Describe(part.Layout); !strings.EqualFold(before, now) {
-		return fmt.Errorf("it holds %s, but what came before holds %s: narrow data.path or data.fields", now, before)
-	}
-	for i, axis := range part.Axes {
-		cover(&all.Axes[i], []float64{axis.Min, axis.Max}, false)
-	}
-	all.Trajectories = append(all.Trajectories, part.Trajectories...)
-	return nil
+func missingParameter(name string) error {
+	return fmt.Errorf("the model needs the parameter %s: add it to the file, or give it as parameters=%[1]s:VALUE", name)
 }
 
-// Describe names a layout's fields, points and parameters, as in "u, vx+vy on a 64x32 grid".
+// Add appends the trajectories of a file or a group, which must be like those before them.
+func (l *Loader) Add(part Part) error {
+	for _, coordinates := range part.Coordinates {
+		for a, line := range coordinates {
+			if len(line) == 0 || part.Grid == nil && len(line) != len(coordinates[0]) ||
+				slices.ContainsFunc(line, func(v float64) bool { return !Finite(float64(float32(v))) }) {
+				return fmt.Errorf("some point has no finite %s: correct its coordinates", part.Axes[a].Name)
+			}
+		}
+	}
+	if all := &l.All; all.Trajectories == nil {
+		*all = part
+	} else {
+		if err := all.checkAlike(part.Layout); err != nil {
+			return err
+		}
+		all.Trajectories, all.Coordinates = append(all.Trajectories, part.Trajectories...), append(all.Coordinates, part.Coordinates...)
+		all.Rounded = all.Rounded || part.Rounded
+	}
+	return l.scanValues(part)
+}
+
+// checkAlike refuses a layout whose trajectories cannot join those of p.
+func (p *Part) checkAlike(next datasets.Layout) error {
+	if before, now := Describe(p.Layout), Describe(next); !strings.EqualFold(before, now) {
+		return fmt.Errorf("it holds %s, but what came before holds %s: narrow data.path or data.fields", now, before)
+	}
+	if before, now := timeline(p.Clock), timeline(next.Clock); before != now || p.Assumed.Times != next.Assumed.Times {
+		return fmt.Errorf("its times are %s, but those before are %s, or only some files have times: narrow data.path, or set data.frame_time", now, before)
+	}
+	if p.Assumed.Coordinates != next.Assumed.Coordinates {
+		return errors.New("only some of the files have coordinates: narrow data.path, or save them in all")
+	}
+	differ := func(name, before, now string) error {
+		if before == now || before == "" || now == "" {
+			return nil
+		}
+		return fmt.Errorf("its %s is in %s, but was in %s before: convert it, or narrow data.path", name, now, before)
+	}
+	var errs []error
+	for a, axis := range next.Axes {
+		errs = append(errs, differ(axis.Name, p.Axes[a].Unit, axis.Unit))
+	}
+	for c := range min(len(p.Units), len(next.Units)) {
+		errs = append(errs, differ(next.ChannelNames()[c], p.Units[c], next.Units[c]))
+	}
+	return cmp.Or(errs...)
+}
+
+// Describe names a layout's fields, points and parameters, as in "u, vx+vy on a grid of 64x32".
 func Describe(layout datasets.Layout) string {
 	text := strings.Join(fieldNames(layout.Fields), ", ")
 	if layout.Grid == nil {
@@ -162,37 +199,28 @@ func Describe(layout datasets.Layout) string {
 	return text
 }
 
-// Finish settles the domain and the parameters of All, once every part is in.
+// Finish completes All, once every part is in.
 func (l *Loader) Finish() error {
-	data := &l.All
-	if len(data.Trajectories) == 0 {
+	if len(l.All.Trajectories) == 0 {
 		return fmt.Errorf("data.select.n keeps none of the %d trajectories: count from 0", l.Stored)
 	}
-	covered := slices.Clone(data.Axes)
-	if err := l.setDomain(data.Axes); err != nil {
-		return err
-	}
-	for i, axis := range data.Axes {
-		if middle := (covered[i].Min + covered[i].Max) / 2; middle < axis.Min || middle > axis.Max {
-			return fmt.Errorf("data.domain has %s, and the points span %g to %g: correct it", l.Domain[i], covered[i].Min, covered[i].Max)
-		}
-		if axis.Min == axis.Max { // all sensors in a row
-			data.Axes[i].Min, data.Axes[i].Max = axis.Min-0.5, axis.Max+0.5
-		}
-	}
 	if len(l.Parameters) == 0 && l.Like == nil {
-		dropConstantParameters(&data.Set)
+		l.dropConstantParameters()
 	}
-	return nil
+	l.All.Clock.Step = usualStep(l.All.Trajectories)
+	l.settleOffsets()
+	return l.settleSpace()
 }
 
 // dropConstantParameters removes the parameters that a model could learn nothing from.
-func dropConstantParameters(set *datasets.Set) {
+func (l *Loader) dropConstantParameters() {
+	set := &l.All.Set
 	for p := range slices.Backward(set.Parameters) {
 		first := set.Trajectories[0].Parameters[p]
 		if slices.ContainsFunc(set.Trajectories, func(t datasets.Trajectory) bool { return t.Parameters[p] != first }) {
 			continue
 		}
+		l.Note("%s is %g in every trajectory, and so no parameter", set.Parameters[p], first)
 		set.Parameters = slices.Delete(set.Parameters, p, p+1)
 		for i, t := range set.Trajectories {
 			set.Trajectories[i].Parameters = slices.Delete(t.Parameters, p, p+1)

@@ -1,4 +1,4 @@
-package formats
+package reading
 
 import (
 	"math"
@@ -22,7 +22,7 @@ func TestSeamless(t *testing.T) {
 		for point := range slices.Chunk(points, 2) {
 			values = append(values, float32(math.Sin(2*math.Pi*float64(point[0])+1)*wall(float64(point[1]))))
 		}
-		if got := seamless(layout, datasets.Trajectory{Values: values}); !slices.Equal(got, []string{"x"}) {
+		if got := Seamless(layout, datasets.Trajectory{Values: values}); !slices.Equal(got, []string{"x"}) {
 			t.Errorf("with %s along y, the seamless axes are %v, want x alone", name, got)
 		}
 	}
