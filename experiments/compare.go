@@ -10,6 +10,7 @@ import (
 	"github.com/fieldcast/fieldcast/experiments/internal/budget"
 	"github.com/fieldcast/fieldcast/experiments/internal/folder"
 	"github.com/fieldcast/fieldcast/experiments/internal/machine"
+	"github.com/fieldcast/fieldcast/experiments/internal/match"
 	"github.com/fieldcast/fieldcast/experiments/internal/preflight"
 	"github.com/fieldcast/fieldcast/experiments/internal/runfolder"
 	"github.com/fieldcast/fieldcast/experiments/internal/source"
@@ -19,7 +20,7 @@ import (
 
 // Compare trains a config's models in a folder, scores them and writes the results there. It resumes
 // the models that were stopped and reuses the finished ones, and refuses a folder whose models were
-// trained under other settings. When ctx ends, it saves a checkpoint and returns the cause.
+// trained under other settings or on other data. When ctx ends, it saves a checkpoint and returns the cause.
 func (l Lab) Compare(ctx context.Context, c config.Config, dir string) (*Results, error) {
 	watch := machine.Start()
 	stored, err := runfolder.ReadCheckpoints(os.DirFS(dir), dir)
@@ -43,7 +44,7 @@ func (l Lab) Compare(ctx context.Context, c config.Config, dir string) (*Results
 	if err != nil {
 		return nil, err
 	}
-	if err := l.copyFromDonors(&c, dir, checkpoints); err != nil {
+	if err := l.copyFromDonors(&c, dir, data, checkpoints); err != nil {
 		return nil, err
 	}
 	if err := l.trainAll(ctx, &c, dir, data, checkpoints); err != nil {
@@ -66,11 +67,12 @@ func (l Lab) Compare(ctx context.Context, c config.Config, dir string) (*Results
 }
 
 // copyFromDonors copies into a folder the models that it lacks and that a donor has finished.
-func (l Lab) copyFromDonors(c *config.Config, dir string, checkpoints runfolder.Checkpoints) (err error) {
+func (l Lab) copyFromDonors(c *config.Config, dir string, data source.Source, checkpoints runfolder.Checkpoints) (err error) {
+	fingerprint, version1 := source.Identity(data)
 	for _, name := range withBaselines(c.Models) {
 		for _, donor := range l.Donors {
-			if checkpoints[name] == nil && err == nil {
-				checkpoints[name], err = runfolder.CopyFinished(c, name, donor, dir)
+			if checkpoints[name] == nil && err == nil && !version1 {
+				checkpoints[name], err = runfolder.CopyFinished(c, fingerprint, name, donor, dir)
 			}
 		}
 	}
@@ -90,14 +92,15 @@ func (l Lab) trainAll(ctx context.Context, c *config.Config, dir string, data so
 	if err != nil {
 		return err
 	}
-	task := models.NewTask(set, training.Frames, c.Data.History)
-	task.Seed = c.Seed
+	described := match.Training{Task: models.NewTask(set, training.Frames, c.Data.History), Description: match.Describe(set)}
+	described.Seed = c.Seed
+	described.Fingerprint, described.Version1 = source.Identity(data)
 	for _, name := range names {
 		from := checkpoints[name]
-		if from != nil && !from.HasScaleOf(task) {
+		if from != nil && !match.SameTask(from.Task, described.Task) {
 			return fmt.Errorf("%s holds a run that began on other data: choose another --out, or delete the old one", dir)
 		}
-		if err := train.Finish(ctx, l.log(), c, dir, name, from, task, set); err != nil {
+		if err := train.Finish(ctx, l.log(), c, dir, name, from, described, set); err != nil {
 			return err
 		}
 	}

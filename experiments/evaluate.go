@@ -1,9 +1,12 @@
 package experiments
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 
+	"github.com/fieldcast/fieldcast/datasets/disk"
 	"github.com/fieldcast/fieldcast/experiments/config"
 	"github.com/fieldcast/fieldcast/experiments/internal/folder"
 	"github.com/fieldcast/fieldcast/experiments/internal/keys"
@@ -37,7 +40,7 @@ func (l Lab) Evaluate(ctx context.Context, run *Run, dir string, overrides ...st
 			return nil, err
 		}
 	}
-	data, err := source.Open(l.log(), &c)
+	data, err := source.Reopen(ctx, l.log(), &c, run.checkpoints)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +57,10 @@ func (l Lab) Evaluate(ctx context.Context, run *Run, dir string, overrides ...st
 			return nil, err
 		}
 		defer lock.Close()
-		if err := results.CheckSettings(&c, dir, func(_ *config.Config, key string) bool { return key == "models" || key == "workers" }); err != nil {
+		mayChange := func(_ *config.Config, key string) bool {
+			return key == "models" || key == "workers" || key == "data.path" && filepath.Clean(dir) == filepath.Clean(run.name)
+		}
+		if err := cmp.Or(results.CheckSettings(&c, dir, mayChange), disk.RemoveLeftovers(dir)); err != nil {
 			return nil, err
 		}
 	}
@@ -77,11 +83,6 @@ func (l Lab) scoreRun(ctx context.Context, run *Run, data source.Source, dir str
 		}
 		if !file.Finished() {
 			l.log().Printf("%s: not finished, so scored as it was at step %d of %d", name, file.Step, file.Steps)
-		}
-		if layout, _ := data.Outline(); run.Config.Data.Path != "" {
-			if err := source.CheckLayout(layout, file.Task.Layout); err != nil {
-				return nil, err
-			}
 		}
 		subject, err := run.Model(name)
 		if err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fieldcast/fieldcast/datasets/formats"
 	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/internal/figures"
 	"github.com/fieldcast/fieldcast/experiments/internal/keys"
 	"github.com/fieldcast/fieldcast/experiments/internal/source"
 	"github.com/fieldcast/fieldcast/experiments/tables"
@@ -71,21 +72,39 @@ func describeReading(w io.Writer, data *formats.Data) {
 	fmt.Fprintf(w, "\nRead as %s\n", source.Origin(data))
 	line("trajectories", "%d", data.Stored)
 	line("fields", "%s", formats.Describe(data.Layout))
+	if data.Units != nil {
+		line("units", "%s", strings.Join(data.Units, ", "))
+	}
 	spacing := ""
 	for k := 2; k < len(first.Times); k++ {
 		if step := first.Times[1] - first.Times[0]; math.Abs(first.Times[k]-first.Times[k-1]-step) > step/100 {
 			spacing = ", uneven"
 		}
 	}
-	line("t", "%g to %g in %d frames%s", float32(first.Times[0]), float32(first.Times[len(first.Times)-1]), len(first.Times), spacing)
-	for _, axis := range data.Axes {
+	when := func(t float64) string { return strings.TrimPrefix(figures.Time(data.Clock, t), "t = ") }
+	if data.Clock.Calendar != "" {
+		spacing += fmt.Sprintf(", counted in %s of the %s calendar", data.Clock.Unit, data.Clock.Calendar)
+	}
+	line("t", "%s to %s in %d frames%s", when(first.Times[0]), when(first.Times[len(first.Times)-1]), len(first.Times), spacing)
+	for a, axis := range data.Axes {
 		ends := "not periodic"
 		if axis.Periodic {
 			ends = "periodic"
 		} else if slices.Contains(data.Seamless, axis.Name) {
 			ends = "taken as not periodic, yet the ends join up: consider data.periodic=" + strings.Join(data.Seamless, ",")
 		}
-		line(axis.Name, "%.6g to %.6g, %s", axis.Min, axis.Max, ends)
+		if data.Lines != nil && !slices.IsSorted(data.Lines[a]) {
+			ends = "stored falling, " + ends
+		}
+		digits := 6
+		if axis.Origin != 0 {
+			digits = 12
+		}
+		extent := fmt.Sprintf("%s %.*g to %.*g %s", axis.Label, digits, axis.Origin+axis.Min, digits, axis.Origin+axis.Max, axis.Unit)
+		line(axis.Name, "%s, %s", strings.TrimSpace(extent), ends)
+	}
+	for _, note := range data.Notes {
+		line("note", "%s", note)
 	}
 }
 

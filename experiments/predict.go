@@ -4,32 +4,20 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/datasets/formats"
+	"github.com/fieldcast/fieldcast/experiments/internal/figures"
 	"github.com/fieldcast/fieldcast/experiments/internal/machine"
+	"github.com/fieldcast/fieldcast/experiments/internal/match"
 	"github.com/fieldcast/fieldcast/experiments/internal/source"
 	"github.com/fieldcast/fieldcast/experiments/models"
-	"github.com/fieldcast/fieldcast/experiments/score"
-	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
-// A Query says what to forecast from, and where and when. Only Input.Path is needed.
-type Query struct {
-	Input formats.Options // observations; a forecast starts from the last frames of each trajectory
-	Model string          // by default the first that is not a baseline
-
-	Times []float64 // since the last frame observed; by default those that training saw
-	Grid  []int     // an even grid over the model's domain, or else
-	Sites string    // a CSV or .npy file of points, or else the points of the input
-
-	Parameters map[string]float32 // values of all the model's parameters, in place of the input's
-}
-
-// Predict forecasts each trajectory of a query's input.
+// Predict forecasts each trajectory of a query's input, in the input's own units and clock. The
+// forecast is NaN where training never had a value. One that diverges is an error.
 func (l Lab) Predict(ctx context.Context, run *Run, q Query) (*datasets.Set, error) {
 	subject, err := run.Model(cmp.Or(q.Model, run.firstModel()))
 	if err != nil {
@@ -38,36 +26,41 @@ func (l Lab) Predict(ctx context.Context, run *Run, q Query) (*datasets.Set, err
 	if file := run.checkpoints[subject.Kind.Name]; !file.Finished() {
 		l.log().Printf("%s: not finished, so used as it was at step %d of %d", subject.Kind.Name, file.Step, file.Steps)
 	}
-	input, err := l.readInput(run, subject.Task, q)
+	input, err := l.readInput(run, run.training(subject.Kind.Name), q)
 	if err != nil {
 		return nil, err
 	}
-	defer input.Close()
-	set := &datasets.Set{Layout: subject.Task.Layout}
-	set.Grid = input.Grid
-	leads := q.Times
-	for k := 0; len(q.Times) == 0 && k <= subject.Task.Frames-subject.Task.History; k++ {
-		leads = append(leads, float64(k)*subject.Task.FrameTime)
-	}
-	points, err := q.points(set, input, len(leads))
-	if err != nil {
-		return nil, err
-	}
-	for i, lead := range leads {
-		if !(lead >= 0) || math.IsInf(lead, 0) || i > 0 && lead <= leads[i-1] {
-			return nil, fmt.Errorf("times has %g: give rising times, counted from 0 at the last frame observed", lead)
+	requests := make([]models.Request, len(input.Seen))
+	for n, seen := range input.Seen {
+		requests[n] = models.Request{Seen: seen, Points: seen.Points}
+		if requests[n].Times, err = q.times(subject.Task, input.Layout.Clock, seen.Times[len(seen.Times)-1]); err != nil {
+			return nil, err
 		}
 	}
-	size := max(1, min(predictBatch*machine.Workers(run.Config.Workers), predictFrames/len(leads)))
-	for batch := range slices.Chunk(input.Trajectories, size) {
+	set, frames := &datasets.Set{Layout: input.Layout}, len(requests[0].Times)
+	points, err := q.points(&set.Layout, input, frames)
+	if err != nil {
+		return nil, err
+	}
+	for n := 0; n < len(requests) && points != nil; n++ {
+		requests[n].Points = points
+	}
+	size := max(1, min(predictBatch*machine.Workers(run.Config.Workers), predictFrames/frames))
+	for batch := range slices.Chunk(requests, size) {
 		if err := context.Cause(ctx); err != nil {
 			return nil, err
 		}
-		forecasts, err := forecastFrom(subject, batch, points, leads)
+		forecasts, err := subject.Model.Forecast(batch)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("%s: %w", subject.Kind.Name, err)
 		}
-		set.Trajectories = append(set.Trajectories, forecasts...)
+		for i, r := range batch {
+			t := datasets.Trajectory{Times: r.Times, Points: r.Points, Values: forecasts[i].Values, Parameters: r.Seen.Parameters}
+			if err := input.Restore(len(set.Trajectories), t); err != nil {
+				return nil, fmt.Errorf("%s: %w", subject.Kind.Name, err)
+			}
+			set.Trajectories = append(set.Trajectories, t)
+		}
 	}
 	return set, nil
 }
@@ -87,137 +80,48 @@ func (r *Run) firstModel() string {
 	return r.Config.Models[0]
 }
 
-// readInput reads observations as the model's training data was read, and checks that they suit it.
-func (l Lab) readInput(run *Run, task models.Task, q Query) (*formats.Data, error) {
+// readInput reads observations as the model's training data was read, and matches them against it.
+func (l Lab) readInput(run *Run, training match.Training, q Query) (*match.Input, error) {
 	o, trained := q.Input, run.Config.Data
-	o.Like = new(task.Layout)
-	o.Like.Order, o.Like.Clock.Step = cmp.Or(o.Like.Order, strings.ToUpper(trained.Axes)), cmp.Or(o.Like.Clock.Step, task.FrameTime)
-	if trained.Path != "" && trained.Select.T == "" {
-		o.Step = cmp.Or(o.Step, trained.FrameTime)
-	}
+	o.Like = training.Like()
+	o.Like.Order = cmp.Or(o.Like.Order, strings.ToUpper(trained.Axes))
 	if len(o.Domain) == 0 {
 		o.Domain = trained.Domain
 	}
-	given, err := q.parameters(task.Layout.Parameters)
+	given, err := q.parameters(training.Layout.Parameters)
 	if err != nil {
 		return nil, err
 	} else if given != nil {
 		o.Parameters = []string{"none"}
 	}
-	input, err := formats.Load(o)
+	data, err := formats.Load(o)
 	if err != nil {
 		return nil, err
 	}
-	l.log().Printf("%s", source.Summarise(o.Path, input))
-	if given != nil {
-		input.Parameters = task.Layout.Parameters
+	defer data.Close()
+	numbered := data.Clock == datasets.Clock{Step: 1} && !data.Assumed.Times
+	if numbered && o.Step == 0 && trained.Path != "" && trained.FrameTime != 0 && trained.Select.T == "" {
+		q.Input.Step = trained.FrameTime // which replaced the numbers of the frames in training too
+		return l.readInput(run, training, q)
 	}
-	if err := source.CheckLayout(input.Layout, task.Layout); err != nil {
+	source.LogReading(l.log(), o.Path, data)
+	if thinned := strings.Count(trained.Select.T, ":") == 2; thinned && training.History > 1 && data.Assumed.Times {
+		return nil, fmt.Errorf("%s has no times, and training kept the frames %s of its own file: say how far apart these are with data.frame_time (training's were %g)",
+			o.Path, trained.Select.T, training.FrameTime/cmp.Or(training.Layout.Clock.Seconds, 1))
+	}
+	for n := 0; n < len(data.Trajectories) && given != nil; n++ {
+		data.Parameters, data.Trajectories[n].Parameters = training.Layout.Parameters, given
+	}
+	input, err := training.Match(&data.Set, q.Extrapolate)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", o.Path, err)
 	}
-	for n := range input.Trajectories {
-		t := &input.Trajectories[n]
-		if len(t.Times) < task.History {
-			return nil, fmt.Errorf("%s: the model starts from %d frames, and trajectory %d has %d: give more", o.Path, task.History, n, len(t.Times))
-		}
-		if n == 0 && len(t.Times) > task.History {
-			l.log().Printf("forecasting from the last frame, at t = %g: data.select.t=:%d starts from the first", t.Times[len(t.Times)-1], task.History)
-		}
-		if *t = t.Window(len(t.Times)-task.History, len(t.Times)); given != nil {
-			t.Parameters = given
-		}
-		if !slices.ContainsFunc(t.Frame(task.History-1), func(v float32) bool { return !math.IsNaN(float64(v)) }) {
-			return nil, fmt.Errorf("%s: trajectory %d has no value in its last frame: choose another with data.select.t", o.Path, n)
-		}
+	if times := data.Trajectories[0].Times; len(times) > training.History {
+		l.log().Printf("forecasting from the last frame, at %s: data.select.t=:%d starts from the first",
+			figures.Time(data.Clock, times[len(times)-1]), training.History)
 	}
-	for i, axis := range task.Layout.Axes {
-		if seen, margin := input.Axes[i], (axis.Max-axis.Min)/4; len(input.Trajectories[0].Points) > input.Dims() && (seen.Min < axis.Min-margin || seen.Max > axis.Max+margin) {
-			l.log().Printf("the input spans %g to %g along %s, and training spanned %g to %g: check the units", seen.Min, seen.Max, axis.Name, axis.Min, axis.Max)
-		}
+	if clock := training.Layout.Clock; clock.Seconds > 0 && len(q.Times) > 0 {
+		l.log().Printf("times are in %s, as in the training data", clock.Unit)
 	}
 	return input, nil
-}
-
-// parameters returns the query's values in the order of the names, or nil if it has none.
-func (q Query) parameters(names []string) (values []float32, err error) {
-	for _, name := range names {
-		if value, ok := q.Parameters[name]; ok {
-			values = append(values, value)
-		}
-	}
-	if len(q.Parameters) > 0 && (len(values) != len(names) || len(values) != len(q.Parameters)) {
-		return nil, fmt.Errorf("parameters: the model takes %v: give a value for each, and no other", names)
-	}
-	return values, nil
-}
-
-// points returns the points that the query asks for, or nil for those of the input, and sets the
-// grid of the forecast to match.
-func (q Query) points(forecast *datasets.Set, input *formats.Data, frames int) (points []float32, err error) {
-	shape, _ := formats.Shape(&input.Set)
-	count := float64(kernels.Size(shape[2 : len(shape)-1]))
-	switch {
-	case q.Grid != nil && q.Sites != "":
-		return nil, fmt.Errorf("grid and points=%s both say where to forecast: give one", q.Sites)
-	case q.Grid != nil && (len(q.Grid) != forecast.Dims() || slices.Min(q.Grid) < 1):
-		return nil, fmt.Errorf("grid: the model has %d axes: give the number of points along each, as in grid=%s",
-			forecast.Dims(), strings.Repeat("x64", forecast.Dims())[1:])
-	case q.Grid != nil:
-		forecast.Grid, count = q.Grid, 1
-		for _, n := range q.Grid {
-			count *= float64(n)
-		}
-	case q.Sites != "":
-		if points, err = readSites(q.Sites, forecast.Axes); err != nil {
-			return nil, err
-		}
-		forecast.Grid, count = nil, float64(len(points)/forecast.Dims())
-	}
-	values := count * float64(len(input.Trajectories)*frames*forecast.Channels()+forecast.Dims())
-	if err := machine.CheckMemory("the forecast", 4*values, "ask for fewer times or points, or fewer trajectories with data.select.n"); err != nil || q.Grid == nil {
-		return points, err
-	}
-	return forecast.GridPoints(), nil
-}
-
-// readSites reads points, [point, axis], and counts them from the origins of the axes.
-func readSites(path string, axes []datasets.Axis) ([]float32, error) {
-	shape, values, err := formats.LoadArray(path)
-	if err != nil {
-		return nil, err
-	}
-	if len(values) == 0 || len(shape) == 0 || len(shape) > 2 || kernels.Size(shape[1:]) != len(axes) {
-		return nil, fmt.Errorf("%s has shape %v: give points as [point, %d], or as columns x, y and z", path, shape, len(axes))
-	}
-	points := make([]float32, len(values))
-	for i, v := range values {
-		if math.IsNaN(v) || math.IsInf(v, 0) {
-			return nil, fmt.Errorf("%s: point %d lacks a finite coordinate: complete it, or remove it", path, i/len(axes))
-		}
-		points[i] = float32(v - axes[i%len(axes)].Origin)
-	}
-	return points, nil
-}
-
-func forecastFrom(subject score.Subject, seen []datasets.Trajectory, points []float32, leads []float64) ([]datasets.Trajectory, error) {
-	requests := make([]models.Request, len(seen))
-	for i, t := range seen {
-		r := models.Request{Seen: t, Points: points}
-		if points == nil {
-			r.Points = slices.Clone(t.Points)
-		}
-		for _, lead := range leads {
-			r.Times = append(r.Times, t.Times[len(t.Times)-1]+lead)
-		}
-		requests[i] = r
-	}
-	forecasts, err := subject.Model.Forecast(requests)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", subject.Kind.Name, err)
-	}
-	all := make([]datasets.Trajectory, len(seen))
-	for i, r := range requests {
-		all[i] = datasets.Trajectory{Times: r.Times, Points: r.Points, Values: forecasts[i].Values, Parameters: r.Seen.Parameters}
-	}
-	return all, nil
 }

@@ -10,13 +10,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/experiments/config"
 	"github.com/fieldcast/fieldcast/experiments/internal/checkpoint"
 	"github.com/fieldcast/fieldcast/experiments/internal/folder"
 	"github.com/fieldcast/fieldcast/experiments/internal/forecast"
 	"github.com/fieldcast/fieldcast/experiments/internal/machine"
+	"github.com/fieldcast/fieldcast/experiments/internal/match"
 	"github.com/fieldcast/fieldcast/experiments/internal/runfolder"
+	"github.com/fieldcast/fieldcast/experiments/models"
 	"github.com/fieldcast/fieldcast/experiments/score"
+	"github.com/fieldcast/fieldcast/graphs"
+	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
 // bundled holds finished checkpoints as bundled/PRESET/MODEL.safetensors.
@@ -93,4 +98,28 @@ func (r *Run) Model(name string) (score.Subject, error) {
 		return subject, err
 	}
 	return subject, file.Restore(subject.Model.Weights())
+}
+
+// training returns what the run knows of a model's training data. A checkpoint of version 1 has
+// neither the coordinates of a file's grid nor a mask, but the mean field stored beside it has both.
+func (r *Run) training(model string) match.Training {
+	training, mean := r.checkpoints[model].Training(), r.checkpoints["mean"]
+	layout := &training.Layout
+	if training.Lines != nil || layout.Grid == nil || r.Config.Data.Path == "" || mean == nil {
+		return training
+	}
+	cells := kernels.Size(layout.Grid)
+	sites, values := graphs.NewTensor("sites", cells, layout.Dims()), graphs.NewTensor("values", cells, layout.Channels())
+	if mean.Restore([]*graphs.Tensor{sites, values}) != nil {
+		return training
+	}
+	field := datasets.Trajectory{Times: []float64{0}, Points: sites.Data, Values: values.Data}
+	training.Lines = models.NewTask(&datasets.Set{Layout: datasets.Layout{Axes: layout.Axes, Grid: layout.Grid}, Trajectories: []datasets.Trajectory{field}}, 1, 1).Lines
+	training.Mask, layout.Lines = match.NewMask(values.Data), make([][]float64, layout.Dims())
+	for a, line := range training.Lines {
+		for _, x := range line {
+			layout.Lines[a] = append(layout.Lines[a], float64(x))
+		}
+	}
+	return training
 }

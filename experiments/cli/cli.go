@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -51,9 +52,25 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		configCommand(),
 	)
 	root.SetArgs(args)
-	root.SetOut(stdout)
+	out := &checkedWriter{Writer: stdout}
+	root.SetOut(out)
 	root.SetErr(stderr)
-	return root.ExecuteContext(ctx)
+	if err := root.ExecuteContext(ctx); err != nil || out.err == nil {
+		return err
+	}
+	return fmt.Errorf("the output is incomplete: %w", out.err)
+}
+
+// A checkedWriter remembers its first error, so that no command can overlook a full disk.
+type checkedWriter struct {
+	io.Writer
+	err error
+}
+
+func (w *checkedWriter) Write(p []byte) (int, error) {
+	n, err := w.Writer.Write(p)
+	w.err = cmp.Or(w.err, err)
+	return n, err
 }
 
 // needsArgument refuses a command that lacks its first argument.

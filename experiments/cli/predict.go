@@ -11,11 +11,13 @@ import (
 
 const predictHelp = `Forecast from the last frame of each trajectory in a data file.
 
-  times=0:20:0.25     times since that frame: start:end:step with the end, or a list
+  times=0:20:0.25     times since that frame, in the training data's unit: start:end:step
+                      with the end, a list, or dates such as 2024-03-01T06:00
   grid=256x256        an even grid over the model's domain
   points=sites.csv    any points, in columns x, y and z or in an .npy file
   model=NAME          one of the run's models
   parameters=nu:0.01  the model's parameters, if the input lacks them
+  extrapolate=true    allow points and values far from those of training
   data.axes=NXY ...   how to read the input
 
 By default the forecast is at the input's points, over the times that training saw.`

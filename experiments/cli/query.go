@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -17,8 +18,10 @@ import (
 // maxTimes bounds the times of one forecast.
 const maxTimes = 1 << 20
 
-// parseQuery reads a query from settings of the form key=value: model, times, grid, points and
-// parameters, and the data keys that say how to read the input.
+var datePattern = regexp.MustCompile(`\d-\d\d?-\d`)
+
+// parseQuery reads a query from settings of the form key=value: model, times, grid, points,
+// parameters and extrapolate, and the data keys that say how to read the input.
 func parseQuery(input string, settings ...string) (q experiments.Query, err error) {
 	var reading []string
 	for _, setting := range settings {
@@ -27,6 +30,12 @@ func parseQuery(input string, settings ...string) (q experiments.Query, err erro
 		switch key = strings.ToLower(key); {
 		case key == "model" || key == "models":
 			q.Model = strings.Trim(value, "[] ")
+		case key == "times" && datePattern.MatchString(value):
+			q.Dates = items
+		case key == "extrapolate":
+			if q.Extrapolate, err = strconv.ParseBool(value); err != nil {
+				err = errors.New("give true or false")
+			}
 		case key == "times":
 			q.Times, err = parseTimes(items)
 		case key == "grid":
@@ -38,7 +47,7 @@ func parseQuery(input string, settings ...string) (q experiments.Query, err erro
 		case strings.HasPrefix(key, "data."):
 			reading = append(reading, setting)
 		default:
-			err = errors.New("predict takes times, grid, points, model, parameters, and data keys such as data.axes, each as key=value")
+			err = errors.New("predict takes times, grid, points, model, parameters, extrapolate, and data keys such as data.axes, each as key=value")
 		}
 		if err != nil {
 			return q, fmt.Errorf("%s: %w", setting, err)

@@ -11,12 +11,12 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"math"
 	"slices"
 	"strconv"
 
 	"github.com/nlpodyssey/safetensors"
 
+	"github.com/fieldcast/fieldcast/experiments/internal/match"
 	"github.com/fieldcast/fieldcast/experiments/models"
 	"github.com/fieldcast/fieldcast/graphs"
 )
@@ -31,11 +31,20 @@ const format = "fieldcast-checkpoint"
 
 // A Header says which model a checkpoint holds, and how far it has been trained.
 type Header struct {
-	Model    string            `json:"model"`
-	Settings map[string]string `json:"settings"` // the config keys that training depends on
-	Sized    []string          `json:"sized"`    // those that train.auto_size chose; nil if it was off
-	Task     models.Task       `json:"task"`
+	Model    string             `json:"model"`
+	Settings map[string]string  `json:"settings"` // the config keys that training depends on
+	Sized    []string           `json:"sized"`    // those that train.auto_size chose; nil if it was off
+	Task     models.Task        `json:"task"`
+	Data     *match.Description `json:"data,omitempty"` // nil in version 1
 	Progress
+}
+
+// Training returns what the header knows of the training data.
+func (h Header) Training() match.Training {
+	if h.Data == nil {
+		return match.Training{Task: h.Task}
+	}
+	return match.Training{Task: h.Task, Description: *h.Data}
 }
 
 // Progress is how much training a model has had, over all the times that it was resumed.
@@ -70,7 +79,7 @@ func Write(w io.Writer, header Header, tensors []*graphs.Tensor) error {
 		return err
 	}
 	metadata := map[string]string{
-		"format": format, "version": strconv.Itoa(Version), "header": string(text), "crc32": checksum(views),
+		"format": format, "version": strconv.Itoa(Version), "header": string(text), "crc32": checksum(views), "header_crc32": headerChecksum(string(text)),
 	}
 	return safetensors.SerializeToWriter(views, metadata, w)
 }
@@ -89,7 +98,7 @@ func Decode(data []byte) (*File, error) {
 	}
 	info := metadata.Metadata()
 	version, err := strconv.Atoi(info["version"])
-	if info["format"] != format || err != nil {
+	if info["format"] != format || err != nil || version < 1 {
 		return nil, errors.New("it is a safetensors file, but not a fieldcast checkpoint")
 	}
 	if version > Version {
@@ -108,6 +117,9 @@ func Decode(data []byte) (*File, error) {
 	}
 	if err := json.Unmarshal([]byte(info["header"]), &file.Header); err != nil {
 		return nil, fmt.Errorf("it is damaged (%w)", err)
+	}
+	if sum, ok := info["header_crc32"]; (ok || file.Data != nil) && sum != headerChecksum(info["header"]) {
+		return nil, errors.New("it is damaged (its header does not match its checksum)")
 	}
 	if version == 1 && file.Model == "enf-plus" {
 		for _, key := range version1Sized {
@@ -143,6 +155,8 @@ func shapeOf(t *graphs.Tensor) []uint64 {
 	return shape
 }
 
+func headerChecksum(text string) string { return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(text))) }
+
 // checksum adds up the tensors' CRCs, so that their order does not matter.
 func checksum(views map[string]safetensors.TensorView) string {
 	var sum uint32
@@ -150,26 +164,4 @@ func checksum(views map[string]safetensors.TensorView) string {
 		sum += crc32.ChecksumIEEE(view.Data())
 	}
 	return fmt.Sprintf("%08x", sum)
-}
-
-// HasScaleOf reports whether the model's training data had the means and spreads of a task's. It allows
-// for version 1, which gave a constant channel the spread 1, and measured a vector's spread about zero.
-func (f *File) HasScaleOf(task models.Task) bool {
-	was, now := f.Task.Scale, task.Scale
-	if len(was.Mean) != len(now.Mean) || !slices.Equal(was.ParameterMean, now.ParameterMean) {
-		return false
-	}
-	c := 0
-	for _, field := range task.Layout.Fields {
-		width, square := task.Layout.Width(field), 0.0 // the field's mean square, now
-		for i := c; i < c+width; i++ {
-			square += math.Pow(math.Hypot(float64(now.Mean[i]), float64(now.Spread[i])), 2) / float64(width)
-		}
-		same := slices.Equal(was.Mean[c:c+width], now.Mean[c:c+width]) && (was.Spread[c] == now.Spread[c] || was.Spread[c] == 1 && now.Spread[c] == 0)
-		uncentred := field.Vector && was.Mean[c] == 0 && math.Abs(math.Sqrt(square)/float64(was.Spread[c])-1) < 1e-6
-		if c += width; !same && !uncentred {
-			return false
-		}
-	}
-	return true
 }

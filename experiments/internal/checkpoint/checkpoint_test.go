@@ -8,13 +8,12 @@ import (
 
 	"github.com/nlpodyssey/safetensors"
 
-	"github.com/fieldcast/fieldcast/datasets"
-	"github.com/fieldcast/fieldcast/experiments/models"
+	"github.com/fieldcast/fieldcast/experiments/internal/match"
 	"github.com/fieldcast/fieldcast/graphs"
 )
 
 var (
-	header  = Header{Model: "toy", Settings: map[string]string{"seed": "1"}, Progress: Progress{Step: 2, Steps: 3}}
+	header  = Header{Model: "toy", Settings: map[string]string{"seed": "1"}, Data: &match.Description{Fingerprint: "f"}, Progress: Progress{Step: 2, Steps: 3}}
 	tensors = []*graphs.Tensor{{Name: "w", Shape: []int{2, 3}, Data: []float32{1, -2, 3, 1e-40, 5, 6}}, {Name: "s", Data: []float32{7}}}
 )
 
@@ -73,12 +72,15 @@ func FuzzDecode(f *testing.F) {
 	})
 }
 
-func TestAScaleOfVersion1StillMatchesItsData(t *testing.T) {
-	layout := datasets.Layout{Axes: make([]datasets.Axis, 2), Fields: []datasets.Field{{}, {Vector: true}}}
-	file := File{Header: Header{Task: models.Task{Scale: models.Scale{Mean: []float32{7, 0, 0}, Spread: []float32{1, 5, 5}}}}}
-	for mean, want := range map[[3]float32]bool{{7, 3, -3}: true, {8, 3, -3}: false, {7, 3, 1}: false} {
-		if file.HasScaleOf(models.Task{Layout: layout, Scale: models.Scale{Mean: mean[:], Spread: []float32{0, 4, 4}}}) != want {
-			t.Errorf("with the means %v, want %v", mean, want)
+func TestEveryFlippedBitIsSeen(t *testing.T) {
+	whole := encoded(t)
+	for bit := range 8 * len(whole) {
+		data := bytes.Clone(whole)
+		data[bit/8] ^= 1 << (bit % 8)
+		got := []*graphs.Tensor{graphs.NewTensor("w", 2, 3), graphs.NewTensor("s")}
+		// JSON has other spellings of the same content, such as keys in capitals.
+		if file, err := Decode(data); err == nil && file.Restore(got) == nil && !(reflect.DeepEqual(file.Header, header) && reflect.DeepEqual(got, tensors)) {
+			t.Fatalf("bit %d went unseen: %s", bit, data)
 		}
 	}
 }

@@ -93,6 +93,6 @@ func (f File) Convert(log progress.Log, file formats.Options) error {
 		return err
 	}
 	defer data.Close()
-	log.Printf("%s", source.Summarise(file.Path, data))
+	source.LogReading(log, file.Path, data)
 	return f.Write(log, &data.Set)
 }

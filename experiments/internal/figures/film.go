@@ -1,13 +1,15 @@
 package figures
 
 import (
-	"fmt"
+	"cmp"
 	"image"
 	"image/color"
 	"image/gif"
 	"io"
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
@@ -77,7 +79,8 @@ func (f Film) PNG(w io.Writer) error {
 			x := vg.Length(nameWidth + column*(side+gap))
 			p.paint(square(canvas, x, y), k)
 			if row == 0 {
-				canvas.FillText(lettering(8, text.XCenter), vg.Point{X: x + side/2, Y: y + side + 7}, f.caption(k))
+				size := min(8, 8*side/lettering(8, text.XCenter).Width(f.caption(k)))
+				canvas.FillText(lettering(size, text.XCenter), vg.Point{X: x + side/2, Y: y + side + 7}, f.caption(k))
 			}
 		}
 		p.paintScale(square(canvas, width-scaleWidth, y))
@@ -119,11 +122,28 @@ func (f Film) GIF(w io.Writer) error {
 }
 
 func (f Film) caption(frame int) string {
-	caption := fmt.Sprintf("t = %.4g", f.Times[frame])
+	caption := Time(f.Layout.Clock, f.Times[frame])
 	if f.Horizon > 0 && frame >= f.Horizon {
 		caption += " (t_out)"
 	}
 	return caption
+}
+
+// Time writes a time briefly, as its file has it: "2024-03-01 06:00", "t = 6 hours" or "t = 0.25".
+func Time(clock datasets.Clock, t float64) string {
+	if clock.Calendar != "" {
+		return strings.TrimSuffix(strings.TrimSuffix(clock.Date(t), ":00"), " 00:00")
+	}
+	t /= cmp.Or(clock.Seconds, 1)
+	return strings.TrimSpace("t = " + brief(t, min(math.Abs(t), 100*cmp.Or(clock.Step/cmp.Or(clock.Seconds, 1), math.Abs(t))), 4) + " " + clock.Unit)
+}
+
+// brief writes a number with so many digits, and with more if it is larger than the span that it must resolve.
+func brief(v, span float64, digits int) string {
+	if span > 0 && math.Abs(v) > span {
+		digits += int(math.Log10(math.Abs(v) / span))
+	}
+	return strconv.FormatFloat(v, 'g', min(digits, 15), 64)
 }
 
 func square(c draw.Canvas, x, y vg.Length) draw.Canvas {

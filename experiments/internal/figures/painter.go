@@ -2,7 +2,6 @@ package figures
 
 import (
 	"cmp"
-	"fmt"
 	"image"
 	"image/color"
 	"math"
@@ -15,6 +14,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/fieldcast/fieldcast/experiments/models"
+	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
 // Two scales of this many shades, the inks and some greys fit in a GIF's palette.
@@ -146,15 +146,37 @@ func (p *painter) paint(c draw.Canvas, frame int) {
 
 func (p *painter) paintGrid(c draw.Canvas, frame int) {
 	// One pixel of the raster is one of the page, so that cells keep sharp edges.
-	nx, ny := p.Layout.Grid[0], p.Layout.Grid[1]
 	width, height := int(c.Size().X.Dots(dpi)), int(c.Size().Y.Dots(dpi))
-	raster := image.NewRGBA(image.Rect(0, 0, width, height))
-	for x := range width {
-		for y := range height {
-			raster.Set(x, height-1-y, p.colour(p.value(frame, p.shown[x*nx/width*ny+y*ny/height])))
+	raster, rows := image.NewRGBA(image.Rect(0, 0, width, height)), p.cells(1, height)
+	for x, column := range p.cells(0, width) {
+		for y, row := range rows {
+			raster.Set(x, height-1-y, p.colour(p.value(frame, p.shown[column*len(p.shown)/p.Layout.Grid[0]+row])))
 		}
 	}
 	c.DrawImage(c.Rectangle, raster)
+}
+
+// cells returns the grid's index at each pixel along an axis, whose points may fall or be uneven.
+func (p *painter) cells(a, pixels int) []int {
+	n, stride := p.Layout.Grid[a], p.Layout.Dims()*kernels.Size(p.Layout.Grid[a+1:])
+	at := func(i int) float64 { return float64(p.Points[i*stride+a]) }
+	order := make([]int, n)
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(i, j int) int { return cmp.Compare(at(i), at(j)) })
+	low, high := at(order[0]), at(order[n-1])
+	if n > 1 { // out to the edges of the end cells
+		low, high = low-(at(order[1])-low)/2, high+(high-at(order[n-2]))/2
+	}
+	cells, i := make([]int, pixels), 0
+	for pixel := range cells {
+		for x := low + (float64(pixel)+0.5)/float64(pixels)*(high-low); i < n-1 && x > (at(order[i])+at(order[i+1]))/2; {
+			i++
+		}
+		cells[pixel] = order[i]
+	}
+	return cells
 }
 
 func (p *painter) paintPoints(c draw.Canvas, frame int) {
@@ -202,6 +224,10 @@ func (p *painter) paintScale(c draw.Canvas) {
 		c.DrawImage(vg.Rectangle{Min: c.Min, Max: vg.Point{X: x + 6, Y: c.Max.Y}}, bar)
 		x += 9
 	}
-	c.FillText(lettering(7, text.XLeft), vg.Point{X: x, Y: c.Min.Y + 4}, fmt.Sprintf("%.3g", p.low))
-	c.FillText(lettering(7, text.XLeft), vg.Point{X: x, Y: c.Max.Y - 4}, fmt.Sprintf("%.3g", p.high))
+	offset := 0.0
+	if p.Layout.Offsets != nil && !p.IsError {
+		offset = p.Layout.Offsets[p.Channel]
+	}
+	c.FillText(lettering(7, text.XLeft), vg.Point{X: x, Y: c.Min.Y + 4}, brief(offset+p.low, p.high-p.low, 3))
+	c.FillText(lettering(7, text.XLeft), vg.Point{X: x, Y: c.Max.Y - 4}, brief(offset+p.high, p.high-p.low, 3))
 }

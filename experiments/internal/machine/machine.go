@@ -13,7 +13,6 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/shirou/gopsutil/v4/cpu"
 	"github.com/shirou/gopsutil/v4/disk"
-	"github.com/shirou/gopsutil/v4/mem"
 	"github.com/shirou/gopsutil/v4/process"
 )
 
@@ -56,14 +55,6 @@ func Describe() string {
 		text = info[0].ModelName + ", " + text
 	}
 	return text
-}
-
-// CheckMemory refuses a job that needs more bytes than the machine has.
-func CheckMemory(job string, bytes float64, remedy string) error {
-	if memory, err := mem.VirtualMemory(); err == nil && bytes > float64(memory.Total) {
-		return fmt.Errorf("%s needs about %s of memory and this machine has %s: %s", job, Bytes(bytes), Bytes(float64(memory.Total)), remedy)
-	}
-	return nil
 }
 
 // CheckDisk refuses to write more bytes than there is room for in a folder, which need not exist yet.

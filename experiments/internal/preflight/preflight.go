@@ -17,12 +17,12 @@ import (
 )
 
 // Open checks a config, fills in what it leaves to the data, and returns the data. The checkpoints
-// are those of the run that is being resumed, if any.
+// are those of the run that is being resumed, if any, and the data must be what they were trained on.
 func Open(ctx context.Context, log progress.Log, c *config.Config, stored runfolder.Checkpoints) (source.Source, error) {
 	if err := c.Validate(); err != nil {
 		return nil, err
 	}
-	data, err := source.Open(log, c)
+	data, err := source.Reopen(ctx, log, c, stored)
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/fieldcast/fieldcast/datasets/disk"
 	"github.com/fieldcast/fieldcast/experiments/config"
 	"github.com/fieldcast/fieldcast/experiments/internal/checkpoint"
 	"github.com/fieldcast/fieldcast/experiments/internal/folder"
@@ -78,7 +79,7 @@ func ReadCheckpoint(files fs.FS, dir, name string) (*checkpoint.File, error) {
 }
 
 // Claim makes sure that a folder holds nothing trained under other settings, records the config
-// there, and returns the folder's checkpoints. Models that c does not name keep their own settings.
+// there, clears what killed writers left, and returns the folder's checkpoints. Models that c does not name keep their own settings.
 func Claim(c config.Config, dir string) (Checkpoints, error) {
 	checkpoints, err := ReadCheckpoints(os.DirFS(dir), dir)
 	if err != nil {
@@ -107,18 +108,30 @@ func Claim(c config.Config, dir string) (Checkpoints, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := disk.RemoveLeftovers(dir); err != nil {
+		return nil, err
+	}
 	return checkpoints, folder.WriteFile(path, append([]byte(configHeading), keys.Of(&c).YAML()...))
 }
 
 // CopyFinished copies a model from a donor's folder into dir, if it is finished there under the same
-// settings. Otherwise it returns nil.
-func CopyFinished(c *config.Config, model, donor, dir string) (*checkpoint.File, error) {
+// settings and on data with the given fingerprint. Otherwise it returns nil, unless the donor shows
+// that the file has changed: runs that are meant to be compared would then differ in their data.
+func CopyFinished(c *config.Config, fingerprint, model, donor, dir string) (*checkpoint.File, error) {
 	saved, _ := os.ReadFile(CheckpointPath(donor, model)) // no file decodes to no model
 	file, err := checkpoint.Decode(saved)
 	old := *c
-	if err != nil || Adopt(&old, file) != nil || !file.Finished() || file.Workers != machine.Workers(c.Workers) ||
-		!maps.Equal(Trained(&old, model), Trained(c, model)) {
+	if err != nil || Adopt(&old, file) != nil {
 		return nil, nil //nolint:nilerr // a checkpoint that cannot be read is no donor
+	}
+	trained := file.Training()
+	if trained.Fingerprint != fingerprint && file.Data != nil && !trained.Version1 && file.Settings["data.path"] == c.Data.Path &&
+		old.Data.FrameTime == c.Data.FrameTime && len(keys.Of(&old.Data.Options).Changed(keys.Of(&c.Data.Options))) == 0 {
+		return nil, fmt.Errorf("the data in %s has changed since %s was trained: restore it, or choose another --out", c.Data.Path, donor)
+	}
+	if trained.Fingerprint != fingerprint || trained.Version1 || !file.Finished() || file.Workers != machine.Workers(c.Workers) ||
+		!maps.Equal(Trained(&old, model), Trained(c, model)) {
+		return nil, nil
 	}
 	if metrics := ReadMetrics(donor, model); metrics != nil {
 		if err := WriteMetrics(dir, model, metrics); err != nil {

@@ -1,6 +1,7 @@
 package runfolder
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -31,13 +32,17 @@ func Trained(c *config.Config, model string) map[string]string {
 	return slices.DeleteFunc(keys.Of(c), func(k keys.Key) bool { return !trains(model, k) }).Values()
 }
 
-// Adopt gives c the settings that a checkpoint's model was trained with.
+// Adopt gives c the settings that a checkpoint's model was trained with. A data.path that c has
+// stays, as files may move: they are known by their content.
 func Adopt(c *config.Config, file *checkpoint.File) error {
 	stored, err := config.FromValues(file.Settings)
 	if err != nil {
 		return fmt.Errorf("the checkpoint of %s has a setting that cannot be read: %w", file.Model, err)
 	}
 	d := &stored.Data
+	if d.Path != "" {
+		d.Path = cmp.Or(c.Data.Path, d.Path)
+	}
 	d.Validation, d.Test, d.TestSeed, d.Initial = c.Data.Validation, c.Data.Test, c.Data.TestSeed, c.Data.Initial
 	c.Seed, c.Train.Budget, c.Data, c.Settings = stored.Seed, stored.Train.Budget, *d, maps.Clone(c.Settings)
 	c.Settings[file.Model] = stored.Settings[file.Model]

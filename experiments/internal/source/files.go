@@ -13,6 +13,7 @@ import (
 	"github.com/fieldcast/fieldcast/datasets/formats"
 	"github.com/fieldcast/fieldcast/datasets/solvers"
 	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/internal/match"
 	"github.com/fieldcast/fieldcast/experiments/internal/progress"
 )
 
@@ -23,28 +24,28 @@ type files struct {
 	*formats.Data
 	frames int // of the longest trajectory
 	splits map[solvers.Split][]datasets.Trajectory
+
+	fingerprint string
+	version1    bool // whether they are read and split as for a run of checkpoint version 1
 }
 
-// openFiles reads the files, and fills in what the config leaves to them.
-func openFiles(log progress.Log, c *config.Config) (*files, error) {
+// openFiles reads the files, and fills in what the config leaves to them. A run of checkpoint
+// version 1 gives its layout, to have them read and split as they were then.
+func openFiles(log progress.Log, c *config.Config, version1 *datasets.Layout) (*files, error) {
 	d := &c.Data
-	data, err := formats.Load(FileOptions(*d))
+	options := FileOptions(*d)
+	options.Like = version1
+	data, err := formats.Load(options)
 	if err != nil {
 		return nil, err
 	}
 	if d.Path, err = filepath.Abs(d.Path); err != nil { // so that the run opens from any folder
 		return nil, err
 	}
-	log.Printf("%s", Summarise(d.Path, data))
-	s := &files{Data: data}
-	all, err := s.pieces(d)
+	LogReading(log, d.Path, data)
+	s := &files{Data: data, fingerprint: match.Fingerprint(&data.Set), version1: version1 != nil}
+	all, err := s.arrange(d)
 	if err != nil {
-		return nil, err
-	}
-	if d.Seed != 0 {
-		rand.New(rand.NewPCG(d.Seed, 0)).Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
-	}
-	if err := divide(d, len(all)); err != nil {
 		return nil, err
 	}
 	s.splits = map[solvers.Split][]datasets.Trajectory{
@@ -59,14 +60,17 @@ func openFiles(log progress.Log, c *config.Config) (*files, error) {
 	return s, nil
 }
 
-// Summarise says in one line how a file was read.
-func Summarise(path string, data *formats.Data) string {
+// LogReading says how a file was read, and what of it was left out or changed.
+func LogReading(log progress.Log, path string, data *formats.Data) {
 	shape, _ := formats.Shape(&data.Set)
 	text := fmt.Sprintf("%s (%s): %d x %d frames of %s", filepath.Base(path), Origin(data), shape[0], shape[1], formats.Describe(data.Layout))
 	if data.Missing > 0 {
 		text += fmt.Sprintf("; missing values: %d", data.Missing)
 	}
-	return text
+	log.Printf("%s", text)
+	for _, note := range data.Notes {
+		log.Printf("%s", note)
+	}
 }
 
 // Origin names the format, the convention and the order of axes in which a file was read.
@@ -74,8 +78,46 @@ func Origin(data *formats.Data) string {
 	return strings.Join(slices.DeleteFunc([]string{data.Format, data.Convention, data.Order}, func(s string) bool { return s == "" }), ", ")
 }
 
-// pieces returns the trajectories as data.cut and data.frames trim them.
-func (s *files) pieces(d *config.Data) (all []datasets.Trajectory, err error) {
+// arrange cuts and shuffles the trajectories, and settles the sizes of the splits. The pieces of a
+// record stay together and in order, since each says much about the next.
+func (s *files) arrange(d *config.Data) ([]datasets.Trajectory, error) {
+	records, err := s.cut(d)
+	if err != nil {
+		return nil, err
+	}
+	if s.version1 { // which shuffled the pieces
+		records = slices.Collect(slices.Chunk(slices.Concat(records...), 1))
+	}
+	if d.Seed != 0 {
+		rand.New(rand.NewPCG(d.Seed, 0)).Shuffle(len(records), func(i, j int) { records[i], records[j] = records[j], records[i] })
+	}
+	all := slices.Concat(records...)
+	if d.Seed == 0 || len(records) == 1 {
+		return all, divide(d, len(all))
+	}
+	sizes := *d
+	if err := divide(&sizes, len(all)); err != nil {
+		return nil, err
+	}
+	tested := 0 // pieces of the records that the test draws on
+	for i := len(records) - 1; tested < sizes.Test && i > 0; i-- {
+		tested += len(records[i])
+	}
+	if d.Test == 0 && d.Train+d.Validation+tested <= len(all) {
+		d.Test = tested
+	}
+	if err := divide(d, len(all)); err != nil {
+		return nil, err
+	}
+	if tested < d.Test || d.Train+tested > len(all) {
+		return nil, fmt.Errorf("data.train=%d and data.test=%d would share a record that data.cut has cut: give 0 for both, or lower one", d.Train, d.Test)
+	}
+	return all, nil
+}
+
+// cut returns the pieces that data.cut makes of each trajectory.
+func (s *files) cut(d *config.Data) ([][]datasets.Trajectory, error) {
+	records := make([][]datasets.Trajectory, len(s.Trajectories))
 	for n, t := range s.Trajectories {
 		length := cmp.Or(d.Cut, len(t.Times))
 		kept := min(length, cmp.Or(d.Frames, length))
@@ -84,11 +126,11 @@ func (s *files) pieces(d *config.Data) (all []datasets.Trajectory, err error) {
 				"check data.axes, data.cut and data.frames, or leave it out with data.select.n", n, min(kept, len(t.Times)), d.History)
 		}
 		for first := 0; first+length <= len(t.Times); first += length {
-			all = append(all, t.Window(first, first+kept))
+			records[n] = append(records[n], t.Window(first, first+length))
 		}
 		s.frames = max(s.frames, kept)
 	}
-	return all, nil
+	return records, nil
 }
 
 // divide settles the sizes of the splits of n trajectories.
@@ -118,15 +160,6 @@ func (s *files) Load(_ context.Context, p Part) (*datasets.Set, error) {
 		set.Trajectories = append(set.Trajectories, t.Window(0, min(p.Frames, len(t.Times))))
 	}
 	return set, nil
-}
-
-// CheckLayout refuses data that a trained model cannot take.
-func CheckLayout(data, trained datasets.Layout) error {
-	if data.Dims() != trained.Dims() || data.Channels() != trained.Channels() || len(data.Parameters) != len(trained.Parameters) {
-		return fmt.Errorf("the file holds %s, and the model was trained on %s: choose the same with data.fields, data.axes and data.select",
-			formats.Describe(data), formats.Describe(trained))
-	}
-	return nil
 }
 
 // FileOptions returns the options that read the file of a config's data.

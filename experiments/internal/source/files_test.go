@@ -14,7 +14,7 @@ func TestSplitsAreByTrajectory(t *testing.T) {
 	path := toytest.WriteReadings(t, 11)
 	starts := func(overrides ...string) (splits [3][]float32, err error) {
 		c := toytest.Custom(t, path, overrides...)
-		data, err := openFiles(progress.Log{}, &c)
+		data, err := openFiles(progress.Log{}, &c, nil)
 		for i, split := range []solvers.Split{solvers.Train, solvers.Validation, solvers.Test} {
 			for n := 0; err == nil && n < data.Count(split); n++ {
 				splits[i] = append(splits[i], data.splits[split][n].Values[0])

@@ -39,7 +39,7 @@ type Part struct {
 // Open returns the source that a config names, and fills in what the config leaves to its files.
 func Open(log progress.Log, c *config.Config) (Source, error) {
 	if c.Data.Name == "" {
-		return openFiles(log, c)
+		return openFiles(log, c, nil)
 	}
 	return NewSolver(log, c.Data)
 }

@@ -16,9 +16,9 @@ import (
 	"github.com/fieldcast/fieldcast/experiments/internal/checkpoint"
 	"github.com/fieldcast/fieldcast/experiments/internal/forecast"
 	"github.com/fieldcast/fieldcast/experiments/internal/machine"
+	"github.com/fieldcast/fieldcast/experiments/internal/match"
 	"github.com/fieldcast/fieldcast/experiments/internal/progress"
 	"github.com/fieldcast/fieldcast/experiments/internal/runfolder"
-	"github.com/fieldcast/fieldcast/experiments/models"
 	"github.com/fieldcast/fieldcast/experiments/score"
 )
 
@@ -40,9 +40,9 @@ type trainer struct {
 }
 
 // Finish trains the named model, from its checkpoint if it has one.
-func Finish(ctx context.Context, log progress.Log, c *config.Config, dir, name string, from *checkpoint.File, task models.Task, set *datasets.Set) error {
+func Finish(ctx context.Context, log progress.Log, c *config.Config, dir, name string, from *checkpoint.File, data match.Training, set *datasets.Set) error {
 	t := trainer{log: log, dir: dir, watch: machine.Start()}
-	workers := machine.Workers(c.Workers)
+	task, workers := data.Task, machine.Workers(c.Workers)
 	if from != nil {
 		// The bits depend on the number of workers, so a run keeps its own unless it is told otherwise.
 		t.before, task, workers = from.Progress, from.Task, cmp.Or(c.Workers, from.Workers)
@@ -51,7 +51,7 @@ func Finish(ctx context.Context, log progress.Log, c *config.Config, dir, name s
 	if t.Subject, err = forecast.Build(name, c.Settings[name], task, workers); err != nil {
 		return err
 	}
-	t.header = checkpoint.Header{Model: name, Settings: runfolder.Trained(c, name), Sized: c.Sized[name], Task: task, Progress: t.before}
+	t.header = checkpoint.Header{Model: name, Settings: runfolder.Trained(c, name), Sized: c.Sized[name], Task: task, Data: &data.Description, Progress: t.before}
 	t.header.Steps, t.header.Workers = t.Model.Steps(), workers
 	if from != nil {
 		if err := from.Restore(t.Model.State()); err != nil {
@@ -65,9 +65,6 @@ func Finish(ctx context.Context, log progress.Log, c *config.Config, dir, name s
 		if m.Step <= t.header.Step {
 			t.metrics = append(t.metrics, m)
 		}
-	}
-	if err := disk.RemoveLeftovers(runfolder.CheckpointPath(dir, name)); err != nil {
-		return err
 	}
 	return t.loop(ctx, set, c.Train.CheckpointEvery)
 }
