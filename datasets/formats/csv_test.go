@@ -72,6 +72,15 @@ func TestCSVFieldsNamedLikeAxes(t *testing.T) {
 	}
 }
 
+func TestCSVSpellings(t *testing.T) {
+	for _, date := range []string{"2024-01-31 06:30", "2024/1/31 6:30", "31.01.2024 06:30:00", "31-Jan-2024 06:30", "31 January 2024 07:30+01:00"} {
+		data := mustLoad(t, Options{Path: writeFile(t, "u.csv", "date;x;u (Pa)\n"+date+";0;101\u202f325,5\n"+date+";1;-1 200\n")})
+		if got := fmt.Sprint(data.Clock.Date(data.Trajectories[0].Times[0]), data.Trajectories[0].Values, data.Units); got != "2024-01-31 06:30:00[101325.5 -1200] [Pa]" {
+			t.Errorf("with %s, read %s", date, got)
+		}
+	}
+}
+
 func TestCSVRefusals(t *testing.T) {
 	var drifting strings.Builder
 	for i := range 3000 {

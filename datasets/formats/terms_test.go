@@ -257,3 +257,14 @@ func TestLoggersWithTheirOwnClocks(t *testing.T) {
 		t.Errorf("read %d frames, want 20", frames)
 	}
 }
+
+func TestNorthStaysNorth(t *testing.T) {
+	inBoth(t, func(t *testing.T, dir string) {
+		trained := mustLoad(t, Options{Path: filepath.Join(dir, "north_hours.nc")})
+		input := mustLoad(t, Options{Path: rewrite(t, &trained.Set, "north.npy"), Like: &trained.Layout})
+		got, want := input.Trajectories[0], trained.Trajectories[0]
+		if !slices.Equal(got.Points, want.Points) || !slices.Equal(got.Values, want.Values) || !slices.Equal(input.Axes, trained.Axes) || got.Times[1] != 6*3600 {
+			t.Errorf("read %+v at the times %v, want %+v every six hours", input.Layout, got.Times, trained.Layout)
+		}
+	})
+}

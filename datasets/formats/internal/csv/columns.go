@@ -107,7 +107,7 @@ var quantity = regexp.MustCompile(`^\D{0,2}\d+([ ',.]\d{3})*[.,]\d+(?:[eEdD][-+]
 func (s *reader) vote(column int, cell string) {
 	switch {
 	case absent(cell):
-	case isFloat(strings.Replace(cell, "−", "-", 1)) || quantity.MatchString(cell):
+	case isFloat(plainDigits(cell)) || quantity.MatchString(plainDigits(cell)):
 		s.numbers[column]++
 	default:
 		s.words[column]++

@@ -200,9 +200,20 @@ func absent(cell string) bool {
 	return len(cell) <= 4 && slices.Contains([]string{"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}, strings.ToLower(cell))
 }
 
+var spaced = regexp.MustCompile(`^[-+]?\d{1,3}(\pZ\d{3})+([.,]\d+)?$`)
+
+// plainDigits replaces a typographic minus sign, and removes spaces between thousands.
+func plainDigits(cell string) string {
+	cell = strings.Replace(cell, "−", "-", 1)
+	if strings.ContainsAny(cell, " \u00a0\u202f") && spaced.MatchString(cell) {
+		return strings.Join(strings.Fields(cell), "")
+	}
+	return cell
+}
+
 // number reads a cell; an absent value is NaN. Between semicolons the decimal mark may be a comma.
 func (s *csvFile) number(r row, column int) (float64, error) {
-	cell := strings.Replace(r.cells[column], "−", "-", 1)
+	cell := plainDigits(r.cells[column])
 	if absent(cell) {
 		return math.NaN(), nil
 	}
@@ -235,22 +246,44 @@ func (s *csvFile) coordinate(r row, column int) (float64, error) {
 	return value, err
 }
 
-var yearFirst = regexp.MustCompile(`^(\d{4})[-/.](\d\d?)[-/.](\d\d?)`)
+// Dates whose order is certain. 01/02/2024 is not among them.
+var (
+	yearFirst  = regexp.MustCompile(`^(\d{4})[-/.](\d\d?)[-/.](\d\d?)`)
+	dayFirst   = regexp.MustCompile(`^(\d\d?)\.(\d\d?)\.(\d{4})`)
+	monthNamed = regexp.MustCompile(`^(\d\d?)[- ]([A-Za-z]{3})[a-z]*[- ](\d{4})`)
+)
 
-// time reads a number, or a date with its year first, which becomes seconds since 1970.
+// isoDate respells a date as in 2024-03-01, and keeps what follows it. It returns "" for any other cell.
+func isoDate(cell string) string {
+	if len(cell) < len("1.1.2024") || isFloat(cell) {
+		return ""
+	}
+	if parts := monthNamed.FindStringSubmatch(cell); parts != nil {
+		if month, err := time.Parse("Jan", parts[2]); err == nil {
+			return monthNamed.ReplaceAllString(cell, fmt.Sprintf("$3-%d-$1", month.Month()))
+		}
+	}
+	if cell = dayFirst.ReplaceAllString(cell, "$3-$2-$1"); !yearFirst.MatchString(cell) {
+		return ""
+	}
+	return yearFirst.ReplaceAllString(cell, "$1-$2-$3")
+}
+
+// time reads a number, or a date, which becomes seconds since 1970.
 func (s *csvFile) time(r row, column int) (t float64, err error) {
 	cell := r.cells[column]
 	if cell == s.lastDate && cell != "" {
 		return s.lastTime, nil
 	}
-	if len(cell) < 8 || !strings.ContainsAny(cell[4:5], "-/.") || !yearFirst.MatchString(cell) {
+	date := isoDate(cell)
+	if date == "" {
 		s.numbers++
 		if t, err = s.coordinate(r, column); err != nil && !absent(cell) {
 			err = fmt.Errorf("%w, or a date such as 2024-03-01 12:00:00", err)
 		}
 		return t, err
 	}
-	if t, err = reading.Dates.Time(yearFirst.ReplaceAllString(cell, "$1-$2-$3")); err != nil {
+	if t, err = reading.Dates.Time(date); err != nil {
 		return 0, s.refuse(r, column, "write a date that exists, such as 2024-03-01 12:00:00")
 	}
 	s.dates, s.lastDate, s.lastTime = s.dates+1, strings.Clone(cell), t

@@ -29,8 +29,11 @@ func (r Request) NewAxes(letters, periodic string) ([]datasets.Axis, error) {
 	axes := make([]datasets.Axis, len(letters))
 	for a, letter := range []byte(letters) {
 		axes[a] = datasets.Axis{Name: AxisName(letter), Periodic: strings.IndexByte(periodic, letter) >= 0}
-		if like := r.modelAxes(len(axes)); like != nil && len(r.Periodic) == 0 {
-			axes[a].Periodic = like[a].Periodic
+		if like := r.modelAxes(len(axes)); like != nil {
+			axes[a].Label, axes[a].Unit = like[a].Label, like[a].Unit // until the file states its own
+			if len(r.Periodic) == 0 {
+				axes[a].Periodic = like[a].Periodic
+			}
 		}
 	}
 	return axes, nil
@@ -54,10 +57,10 @@ var degrees = regexp.MustCompile(`^(?:°|deg|degrees?)?[ _]?(e|east|n|north)?$`)
 
 // Label gives an axis the name and the unit that its file has for it.
 func Label(axis *datasets.Axis, name, unit string) {
-	if name = path.Base(name); !strings.EqualFold(name, axis.Name) {
-		axis.Label = name
+	name = path.Base(name)
+	if axis.Label, axis.Unit = name, unit; strings.EqualFold(name, axis.Name) {
+		axis.Label = ""
 	}
-	axis.Unit = unit
 	if direction := degrees.FindStringSubmatch(strings.ToLower(unit)); direction != nil {
 		switch cmp.Or(direction[1], strings.ToLower(name)) {
 		case "e", "east", "lon", "longitude", "rlon":
