@@ -1,7 +1,5 @@
 package datasets
 
-import "github.com/fieldcast/fieldcast/graphs/kernels"
-
 // A Trajectory is a field sampled at fixed points over time. Its slices may be shared with other
 // trajectories or mapped from a file, so they are read-only.
 type Trajectory struct {
@@ -29,6 +27,3 @@ type Set struct {
 	Layout
 	Trajectories []Trajectory
 }
-
-// Size returns the number of elements in an array or a grid of the given shape.
-func Size(shape []int) int { return kernels.Size(shape) }

@@ -5,6 +5,9 @@
 // lengths of the coordinates. Where several readings fit, its error has the method
 // Candidates() []string, which lists them.
 //
+// What a file states of units, dates and coordinates is kept in the set's [datasets.Layout], and
+// [Write] saves results in those terms.
+//
 // The axes of an array are written as letters, from the first to the last:
 //
 //	N        trajectory

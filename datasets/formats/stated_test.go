@@ -20,17 +20,19 @@ func account(data *Data) string {
 	if text += fmt.Sprintf("; %s; t %s", cmp.Or(data.Order, "CSV"), data.Clock.Date(last.Times[0])); len(last.Times) > 1 {
 		text += fmt.Sprintf(" by %.4g", last.Times[1]-last.Times[0])
 	}
+	parts := []string{text}
 	for a, axis := range data.Axes {
 		line := coordinatesOf(data.Layout, last, a)
-		text += fmt.Sprintf("; %s %.4g to %.4g", cmp.Or(axis.Label, axis.Name), line[0], line[len(line)-1])
+		part := fmt.Sprintf("%s %.4g to %.4g", cmp.Or(axis.Label, axis.Name), line[0], line[len(line)-1])
 		if axis.Periodic {
-			text += " round"
+			part += " round"
 		}
+		parts = append(parts, part)
 	}
 	if data.Sphere {
-		text += "; sphere"
+		parts = append(parts, "sphere")
 	}
-	return text
+	return strings.Join(parts, "; ")
 }
 
 // inBoth runs a test on the files of testdata/stated, and on the replicas of public data that they are twins of.
@@ -40,6 +42,7 @@ func inBoth(t *testing.T, test func(t *testing.T, dir string)) {
 	t.Run("reference", func(t *testing.T) { test(t, filepath.Join(referenceFolder(t), "../faults")) })
 }
 
+// A wanted account that ends in a space is only the start of one.
 func TestWhatFilesState(t *testing.T) {
 	const (
 		sixHourly = "t 2020-01-01 00:00:00 by 2.16e+04"
@@ -76,7 +79,7 @@ func TestWhatFilesState(t *testing.T) {
 		} {
 			for file := range strings.FieldsSeq(test.files) {
 				o := Options{Path: filepath.Join(dir, file), Axes: test.axes, Fields: strings.Fields(test.fields)}
-				if got := account(mustLoad(t, o)); got != test.want && !(strings.HasSuffix(test.want, " ") && strings.HasPrefix(got, test.want)) {
+				if got := account(mustLoad(t, o)); got != test.want && (!strings.HasSuffix(test.want, " ") || !strings.HasPrefix(got, test.want)) {
 					t.Errorf("%s is read as\n%s, want\n%s", file, got, test.want)
 				}
 				if _, _, err := Inspect(o.Path); err != nil {

@@ -229,13 +229,13 @@ func TestTypedDates(t *testing.T) {
 
 func TestLoggersWithTheirOwnClocks(t *testing.T) {
 	write := func(frames int, lag float64) string {
-		text := "time (s),x,u\n"
+		text := []byte("time (s),x,u\n")
 		for sensor := range 16 {
 			for k := range frames {
-				text += fmt.Sprintf("%v,%d,%d\n", 600*float64(k)+lag*float64(sensor), sensor, 100*k+10*sensor)
+				text = fmt.Appendf(text, "%v,%d,%d\n", 600*float64(k)+lag*float64(sensor), sensor, 100*k+10*sensor)
 			}
 		}
-		return writeFile(t, "loggers.csv", text)
+		return writeFile(t, "loggers.csv", string(text))
 	}
 	data := mustLoad(t, Options{Path: write(10, 2), Select: Selection{T: ":9"}})
 	checkValues(t, &data.Set, []int{1, 9, 16, 1}, fixture, 0)
@@ -249,11 +249,11 @@ func TestLoggersWithTheirOwnClocks(t *testing.T) {
 
 	// Sensors on one clock that miss most frames are neither merged nor refused.
 	random := rand.New(rand.NewPCG(1, 1))
-	text := "t,x,u\n"
+	text := []byte("t,x,u\n")
 	for _, i := range random.Perm(20 * 100)[:200] {
-		text += fmt.Sprintf("%d,%d,1\n", i/100, i%100)
+		text = fmt.Appendf(text, "%d,%d,1\n", i/100, i%100)
 	}
-	if frames := len(mustLoad(t, Options{Path: writeFile(t, "sparse.csv", text)}).Trajectories[0].Times); frames != 20 {
+	if frames := len(mustLoad(t, Options{Path: writeFile(t, "sparse.csv", string(text))}).Trajectories[0].Times); frames != 20 {
 		t.Errorf("read %d frames, want 20", frames)
 	}
 }

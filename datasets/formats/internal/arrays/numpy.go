@@ -114,7 +114,7 @@ func readNPYHeader(r io.Reader, name string, size uint64) (a *Array, start int, 
 	if start > maxHeaderBytes || uint64(start) > size {
 		return nil, 0, false, damaged("%s claims a header of %d bytes", name, start)
 	}
-	header := append(prefix, make([]byte, max(0, start-len(prefix)))...)
+	header := slices.Concat(prefix, make([]byte, max(0, start-len(prefix))))
 	if _, err := io.ReadFull(r, header[len(prefix):]); err != nil {
 		return nil, 0, false, damaged("the header of %s: %w", name, err)
 	}

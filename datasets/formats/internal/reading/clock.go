@@ -179,18 +179,23 @@ func differences(values []float64) (steps []float64) {
 func checkSimultaneous(t datasets.Trajectory, channels int) error {
 	points, readings, interval := len(t.Frame(0))/channels, 0, math.Inf(1) // the shortest of any one sensor
 	last := slices.Repeat([]float64{math.Inf(-1)}, points)
+	frames := 0.0 // that have a reading
 	for k, now := range t.Times {
+		before := readings
 		for p, frame := 0, t.Frame(k); p < points; p++ {
 			if slices.ContainsFunc(frame[p*channels:][:channels], func(v float32) bool { return !math.IsNaN(float64(v)) }) {
 				readings, interval, last[p] = readings+1, min(interval, now-last[p]), now
 			}
 		}
+		if readings > before {
+			frames++
+		}
 	}
-	frames, ticks := float64(len(t.Times)), 1+(t.Times[len(t.Times)-1]-t.Times[0])/interval
-	staggered, alone := frames > 2*ticks, points > 4 && float64(readings) < 1.5*frames && float64(readings) >= frames
+	ticks := 1 + (t.Times[len(t.Times)-1]-t.Times[0])/interval
+	staggered, alone := frames > 2*ticks, points > 4 && float64(readings) < 1.5*frames
 	if readings >= 2*points && (staggered || alone) {
-		return fmt.Errorf("the sensors do not read at the same times, so %.0f%% of the %d frames is empty: round t so that sensors share times",
-			100-100*float64(readings)/frames/float64(points), len(t.Times))
+		return fmt.Errorf("the sensors do not read at the same times, so %.0f%% of the %.0f frames is empty: round t so that sensors share times",
+			100-100*float64(readings)/frames/float64(points), frames)
 	}
 	return nil
 }

@@ -131,8 +131,9 @@ func (l *Loader) scalePeriods(a int) error {
 		return missingParameter(name)
 	case !given && !slices.Contains(all.Parameters, name):
 		all.Parameters = append(all.Parameters, name)
-		for n, t := range all.Trajectories {
-			all.Trajectories[n].Parameters = append(t.Parameters, float32(period(all.Coordinates[n][a])))
+		for n := range all.Trajectories {
+			t := &all.Trajectories[n]
+			t.Parameters = append(t.Parameters, float32(period(all.Coordinates[n][a])))
 		}
 	}
 	all.Axes[a].Period = name

@@ -9,6 +9,7 @@ import (
 // A Span is the indices start, start+step, ... below stop.
 type Span struct{ Start, Stop, Step int }
 
+// ParseSpan reads a slice as Python writes it, without negative numbers. "" keeps every index.
 func ParseSpan(text string) (s Span, ok bool) {
 	bounds := [3]int{0, math.MaxInt32, 1}
 	parts := strings.Split(text, ":")

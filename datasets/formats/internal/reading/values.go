@@ -29,7 +29,7 @@ func (l *Loader) scanValues(part Part) error {
 				c = 0
 			}
 		}
-		if l.Missing += missing; missing > len(t.Values)/2 {
+		if l.Missing += missing; missing > len(t.Values)/2 && (part.Grid == nil || part.Order == "") { // sensors, and not an array with gaps
 			if err := checkSimultaneous(t, len(names)); err != nil {
 				return fmt.Errorf("in trajectory %d %w", n, err)
 			}
