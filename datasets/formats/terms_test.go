@@ -229,13 +229,13 @@ func TestTypedDates(t *testing.T) {
 
 func TestLoggersWithTheirOwnClocks(t *testing.T) {
 	write := func(frames int, lag float64) string {
-		text := "time (s),x,u\n"
+		text := []byte("time (s),x,u\n")
 		for sensor := range 16 {
 			for k := range frames {
-				text += fmt.Sprintf("%v,%d,%d\n", 600*float64(k)+lag*float64(sensor), sensor, 100*k+10*sensor)
+				text = fmt.Appendf(text, "%v,%d,%d\n", 600*float64(k)+lag*float64(sensor), sensor, 100*k+10*sensor)
 			}
 		}
-		return writeFile(t, "loggers.csv", text)
+		return writeFile(t, "loggers.csv", string(text))
 	}
 	data := mustLoad(t, Options{Path: write(10, 2), Select: Selection{T: ":9"}})
 	checkValues(t, &data.Set, []int{1, 9, 16, 1}, fixture, 0)
@@ -249,11 +249,22 @@ func TestLoggersWithTheirOwnClocks(t *testing.T) {
 
 	// Sensors on one clock that miss most frames are neither merged nor refused.
 	random := rand.New(rand.NewPCG(1, 1))
-	text := "t,x,u\n"
+	text := []byte("t,x,u\n")
 	for _, i := range random.Perm(20 * 100)[:200] {
-		text += fmt.Sprintf("%d,%d,1\n", i/100, i%100)
+		text = fmt.Appendf(text, "%d,%d,1\n", i/100, i%100)
 	}
-	if frames := len(mustLoad(t, Options{Path: writeFile(t, "sparse.csv", text)}).Trajectories[0].Times); frames != 20 {
+	if frames := len(mustLoad(t, Options{Path: writeFile(t, "sparse.csv", string(text))}).Trajectories[0].Times); frames != 20 {
 		t.Errorf("read %d frames, want 20", frames)
 	}
+}
+
+func TestNorthStaysNorth(t *testing.T) {
+	inBoth(t, func(t *testing.T, dir string) {
+		trained := mustLoad(t, Options{Path: filepath.Join(dir, "north_hours.nc")})
+		input := mustLoad(t, Options{Path: rewrite(t, &trained.Set, "north.npy"), Like: &trained.Layout})
+		got, want := input.Trajectories[0], trained.Trajectories[0]
+		if !slices.Equal(got.Points, want.Points) || !slices.Equal(got.Values, want.Values) || !slices.Equal(input.Axes, trained.Axes) || got.Times[1] != 6*3600 {
+			t.Errorf("read %+v at the times %v, want %+v every six hours", input.Layout, got.Times, trained.Layout)
+		}
+	})
 }
