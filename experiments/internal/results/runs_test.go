@@ -28,16 +28,17 @@ func compare(t *testing.T, dir, preset string, overrides ...string) *results.Res
 }
 
 func TestAFileWithEmptyFirstFramesGetsItsTable(t *testing.T) {
-	text := "run,t,x,u\n"
+	var text strings.Builder
+	text.WriteString("run,t,x,u\n")
 	for i := range 4 * 12 * 3 {
 		n, k, x := i/36, i/3%12, i%3
 		value := fmt.Sprint(30 + n - k + x)
 		if k == 0 {
 			value = "NaN"
 		}
-		text += fmt.Sprintf("%d,%d,%d,%s\n", n, k, x, value)
+		fmt.Fprintf(&text, "%d,%d,%d,%s\n", n, k, x, value)
 	}
-	path := toytest.WriteText(t, "late.csv", text)
+	path := toytest.WriteText(t, "late.csv", text.String())
 	for _, protocol := range []string{"horizon", "steps", "apebench"} {
 		table := compare(t, t.TempDir(), "custom", "data.path="+path, "models=toy", "toy.size=1", "train.budget=0s", "score.protocol="+protocol).Tables()[0]
 		if !strings.HasSuffix(table.Title, "(train: 3 started after empty frames; test: 1 started after empty frames)") || table.Rows[0][2].Value == nil {
