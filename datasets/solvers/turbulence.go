@@ -27,12 +27,13 @@ func init() {
 			Layout:   cube(2, unitCircle, symmetries, vorticity),
 			Solve:    func(ctx context.Context, batch []Job) error { return newTurbulence(s, c).solve(ctx, s, batch) },
 			Batch:    kernels.Lanes,
-			Protocol: "relative-l2", MaxTrain: 1000,
+			Protocol: "relative-l2",
 			Published: []Figure{
 				{Label: "FNO", Value: 0.156}, {Label: "Transolver", Value: 0.090}, {Label: "LNO", Value: 0.085}, {Label: "LaMO", Value: 0.046},
 				{Label: "F-FNO, 4 layers", Value: 0.058, Approximate: true}, {Label: "F-FNO, 24 layers", Value: 0.024, Approximate: true},
 				{Label: "DPOT, pretrained", Value: 0.017},
 			},
+			MaxTrain: 1000,
 		}
 	})
 }
