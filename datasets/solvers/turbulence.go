@@ -33,6 +33,7 @@ func init() {
 				{Label: "F-FNO, 4 layers", Value: 0.058, Approximate: true}, {Label: "F-FNO, 24 layers", Value: 0.024, Approximate: true},
 				{Label: "DPOT, pretrained", Value: 0.017},
 			},
+			MaxTrain: 1000,
 		}
 	})
 }
