@@ -14,6 +14,7 @@ import (
 	"github.com/fieldcast/fieldcast/experiments/config"
 	"github.com/fieldcast/fieldcast/experiments/internal/keys"
 	"github.com/fieldcast/fieldcast/experiments/internal/progress"
+	"github.com/fieldcast/fieldcast/experiments/internal/runfolder"
 	"github.com/fieldcast/fieldcast/experiments/internal/source"
 	"github.com/fieldcast/fieldcast/experiments/models"
 	"github.com/fieldcast/fieldcast/graphs/kernels"
@@ -52,7 +53,7 @@ func (s *Sweep) memory(ctx context.Context, indices []int) (int, error) {
 		key := fmt.Sprint(keys.Of(&c).In("data").Values(), keys.Of(&c).In("score").Values())
 		size, known := sizes[key]
 		if !known {
-			if size, err = measureData(ctx, c); err != nil {
+			if size, err = measureData(ctx, c, s.plan.Checkpoints(s.plan.Runs[i])); err != nil {
 				return 0, err
 			}
 			sizes[key] = size
@@ -82,8 +83,8 @@ type dataSize struct {
 	bytes    float64 // of all that is trained on or scored
 }
 
-func measureData(ctx context.Context, c config.Config) (dataSize, error) {
-	data, err := source.Open(progress.Log{}, &c)
+func measureData(ctx context.Context, c config.Config, stored runfolder.Checkpoints) (dataSize, error) {
+	data, err := source.Reopen(ctx, progress.Log{}, &c, stored)
 	if err != nil {
 		return dataSize{}, err
 	}

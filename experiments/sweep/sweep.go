@@ -51,7 +51,11 @@ func Plan(ctx context.Context, lab experiments.Lab, dir, source string, override
 		if err != nil {
 			return nil, err
 		}
-		data, err := preflight.Open(ctx, progress.Log{Writer: lab.Log}, &c, nil)
+		stored := s.plan.Checkpoints(run)
+		for _, file := range stored {
+			file.Sized = nil // to its runs, a sweep's sizes are given: only sweep.json records them
+		}
+		data, err := preflight.Open(ctx, progress.Log{Writer: lab.Log}, &c, stored)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", s.plan.Label(run), err)
 		}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/fieldcast/fieldcast/experiments"
 	"github.com/fieldcast/fieldcast/experiments/internal/progress"
-	"github.com/fieldcast/fieldcast/experiments/internal/runfolder"
 	"github.com/fieldcast/fieldcast/experiments/internal/sweepfolder"
 )
 
@@ -52,9 +51,7 @@ func (s *Sweep) RunTask(ctx context.Context, lab experiments.Lab) error {
 type trainingState struct{ steps, finishedModels int }
 
 func (s *Sweep) training(run sweepfolder.Run) (state trainingState) {
-	dir := s.plan.Folder(run)
-	checkpoints, _ := runfolder.ReadCheckpoints(os.DirFS(dir), dir) // the run itself reports one that is damaged
-	for _, file := range checkpoints {
+	for _, file := range s.plan.Checkpoints(run) {
 		state.steps += file.Step
 		if file.Finished() {
 			state.finishedModels++

@@ -66,8 +66,11 @@ func (p *Plan) CheckData(runs ...Run) error {
 
 // checkFingerprint refuses a stored run whose files now have another fingerprint.
 func (p *Plan) checkFingerprint(run Run, now string) error {
-	if run.Fingerprint == now || run.Fingerprint == "" && p.fitsCheckpoints(run) {
+	if run.Fingerprint == now {
 		return nil
+	}
+	if run.Fingerprint == "" {
+		return p.checkAgainstCheckpoints(run)
 	}
 	return fmt.Errorf("%s has changed since the sweep in %s began, so its results are of other data: restore the file, or sweep the new one with another --out",
 		strings.Join(run.paths(), " or "), p.Dir)

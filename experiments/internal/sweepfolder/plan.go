@@ -131,6 +131,12 @@ func (p *Plan) find(name string) *Run {
 // Folder returns the path of a run's folder.
 func (p *Plan) Folder(run Run) string { return filepath.Join(p.Dir, run.Name) }
 
+// Checkpoints returns those of a run. If one is damaged it returns none, and leaves the run itself to say so.
+func (p *Plan) Checkpoints(run Run) runfolder.Checkpoints {
+	checkpoints, _ := runfolder.ReadCheckpoints(os.DirFS(p.Folder(run)), p.Folder(run))
+	return checkpoints
+}
+
 // Is reports whether a folder holds a sweep.
 func Is(dir string) bool {
 	_, err := os.Stat(filepath.Join(dir, planFile))

@@ -2,7 +2,6 @@ package sweepfolder
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	"github.com/fieldcast/fieldcast/experiments/internal/progress"
 	"github.com/fieldcast/fieldcast/experiments/internal/runfolder"
 	"github.com/fieldcast/fieldcast/experiments/internal/source"
-	"github.com/fieldcast/fieldcast/experiments/models"
 )
 
 // upgrade fills in what version 1 did not record. Its paths are as the user wrote them: each is taken
@@ -41,21 +39,17 @@ func (p *Plan) upgrade() error {
 	return nil
 }
 
-// fitsCheckpoints stands in for the fingerprint that a run of version 1 lacks. It reports whether the
-// run's data agrees with what its checkpoints know of the data that they were trained on.
-func (p *Plan) fitsCheckpoints(run Run) bool {
-	dir := p.Folder(run)
-	checkpoints, _ := runfolder.ReadCheckpoints(os.DirFS(dir), dir) // one that is damaged says nothing of the data
+// checkAgainstCheckpoints stands in for the fingerprint that a run of version 1 lacks. It refuses data
+// that is not what the run's models were trained on.
+func (p *Plan) checkAgainstCheckpoints(run Run) error {
+	checkpoints := p.Checkpoints(run)
 	c, err := config.FromValues(run.Settings)
-	if err != nil || len(checkpoints) == 0 || c.Data.Path == "" {
-		return true
+	if err != nil || len(checkpoints) == 0 {
+		return err
 	}
-	data, err := source.Open(progress.Log{}, &c)
+	data, err := source.Reopen(context.Background(), progress.Log{}, &c, checkpoints)
 	if err != nil {
-		return false
+		return err
 	}
-	defer data.Close()
-	training := source.Training(&c, data)
-	set, err := data.Load(context.Background(), training)
-	return err == nil && checkpoints[checkpoints.Models()[0]].HasScaleOf(models.NewTask(set, training.Frames, c.Data.History))
+	return data.Close()
 }
