@@ -92,9 +92,8 @@ func (l Lab) trainAll(ctx context.Context, c *config.Config, dir string, data so
 	if err != nil {
 		return err
 	}
-	described := match.Training{Task: models.NewTask(set, training.Frames, c.Data.History), Description: match.Describe(set)}
+	described := match.Training{Task: models.NewTask(set, training.Frames, c.Data.History), Description: source.Describe(data, set)}
 	described.Seed = c.Seed
-	described.Fingerprint, described.Version1 = source.Identity(data)
 	for _, name := range names {
 		from := checkpoints[name]
 		if from != nil && !match.SameTask(from.Task, described.Task) {

@@ -1,11 +1,16 @@
 package experiments
 
 import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/fieldcast/fieldcast/datasets/formats"
 	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/internal/folder"
 	"github.com/fieldcast/fieldcast/experiments/internal/preflight"
 	"github.com/fieldcast/fieldcast/experiments/internal/progress"
 	"github.com/fieldcast/fieldcast/experiments/internal/results"
@@ -70,5 +75,30 @@ func TestInspectPrintsAConfigThatLoads(t *testing.T) {
 		if err != nil {
 			t.Errorf("%s: %v", name, err)
 		}
+	}
+}
+
+func TestChangedDataIsRefusedAndMovedDataIsNot(t *testing.T) {
+	path, dir := toytest.WriteReadings(t, 4), t.TempDir()
+	original, _ := os.ReadFile(path)
+	check := func(path string) []error {
+		_, compared := Lab{}.Compare(t.Context(), toytest.Custom(t, path), dir)
+		_, evaluated := evaluate(t, dir, "", "data.path="+path)
+		_, donated := Lab{Donors: []string{dir}}.Compare(t.Context(), toytest.Custom(t, path), t.TempDir())
+		return []error{compared, evaluated, donated}
+	}
+	if err := errors.Join(check(path)...); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, bytes.Replace(original, []byte(",308,"), []byte(",309,"), 1), 0o666); err != nil { // one value of the test split
+		t.Fatal(err)
+	}
+	for _, err := range check(path) {
+		toytest.WantError(t, err, "has changed")
+	}
+	leftover := filepath.Join(dir, "results.json.partial-ABCDEFGH")
+	err := errors.Join(os.WriteFile(leftover, nil, 0o666), errors.Join(check(toytest.WriteText(t, "moved.csv", string(original)))...))
+	if _, reopened := evaluate(t, dir, ""); err != nil || reopened != nil || folder.Exists(leftover) {
+		t.Errorf("after a move: %v, %v, or a partial file is left", err, reopened)
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/datasets/formats"
+	"github.com/fieldcast/fieldcast/experiments/config"
 	"github.com/fieldcast/fieldcast/experiments/internal/figures"
 	"github.com/fieldcast/fieldcast/experiments/internal/machine"
 	"github.com/fieldcast/fieldcast/experiments/internal/match"
@@ -104,6 +105,11 @@ func (l Lab) readInput(run *Run, training match.Training, q Query) (*match.Input
 		q.Input.Step = trained.FrameTime // which replaced the numbers of the frames in training too
 		return l.readInput(run, training, q)
 	}
+	if o.Like.Order == "" && o.Axes == "" && trained.Path != "" && data.Assumed.Coordinates {
+		if training.Layout.Order = storedOrder(trained); training.Layout.Order != "" {
+			return l.readInput(run, training, q)
+		}
+	}
 	source.LogReading(l.log(), o.Path, data)
 	if thinned := strings.Count(trained.Select.T, ":") == 2; thinned && training.History > 1 && data.Assumed.Times {
 		return nil, fmt.Errorf("%s has no times, and training kept the frames %s of its own file: say how far apart these are with data.frame_time (training's were %g)",
@@ -124,4 +130,16 @@ func (l Lab) readInput(run *Run, training match.Training, q Query) (*match.Input
 		l.log().Printf("times are in %s, as in the training data", clock.Unit)
 	}
 	return input, nil
+}
+
+// storedOrder returns the order of the axes in a run's own file, which version 1 did not record, or "".
+func storedOrder(trained config.Data) string {
+	o := source.FileOptions(trained)
+	o.Select.N, o.Select.T = ":1", ":1"
+	data, err := formats.Load(o)
+	if err != nil {
+		return ""
+	}
+	defer data.Close()
+	return data.Order
 }

@@ -30,9 +30,13 @@ func TestPredict(t *testing.T) {
 		"grid=8":                  "as in grid=64x64",
 		"grid=9999999x9999999":    "of memory",
 		"parameters=mu:1":         "the model takes [nu]",
-		"model=fno":               "holds no trained fno",
-		"data.train=3":            "no bearing on reading a file",
-		"time=3":                  "predict takes times",
+		"parameters=nu:40":        "nu is 40, and in training about 0 to 2",
+		"times=2024-01-01":        "has no dates",
+		"extrapolate=maybe":       "true or false",
+		"times=1 parameters=nu:40 extrapolate=true": "[{[9] [0 0 3 1] [1 2] [40]}]",
+		"model=fno":    "holds no trained fno",
+		"data.train=3": "no bearing on reading a file",
+		"time=3":       "predict takes times",
 	} {
 		words := append([]string{"parameters=nu:4"}, strings.Fields(settings)...)
 		for i := range words {

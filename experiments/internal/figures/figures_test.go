@@ -17,9 +17,17 @@ func TestTheFirstAxisRunsAcrossAndTheSecondUp(t *testing.T) {
 	axis := datasets.Axis{Max: 1}
 	film := Film{
 		Layout: datasets.Layout{Axes: []datasets.Axis{axis, axis}, Grid: []int{2, 3}, Fields: []datasets.Field{{}}},
-		Points: make([]float32, 12), Times: []float64{0},
+		Points: []float32{0, 0, 0, 0.5, 0, 1, 1, 0, 1, 0.5, 1, 1}, Times: []float64{0},
 		Strips: []Strip{{Values: []float32{0, 0, 1, -1, 0, 0}}}, // high at (0, 2) and low at (1, 0)
 	}
+	checkCorners(t, film)
+	film.Points = []float32{0, 1, 0, 0.5, 0, 0, 1, 1, 1, 0.5, 1, 0} // as a map is stored, from north to south
+	film.Strips[0].Values = []float32{1, 0, 0, 0, 0, -1}
+	checkCorners(t, film)
+}
+
+func checkCorners(t *testing.T, film Film) {
+	t.Helper()
 	var file bytes.Buffer
 	if err := film.PNG(&file); err != nil {
 		t.Fatal(err)

@@ -23,15 +23,18 @@ type Description struct {
 	Mask       *Mask   `json:"mask,omitempty"`
 }
 
-// Describe measures the supervised frames of a training set. The caller sets Fingerprint and Version1.
-func Describe(train *datasets.Set) Description {
-	d := Description{Values: ranges(train.Trajectories, train.Channels()), Mask: findMask(train)}
+// Describe measures the supervised frames of a training set. The ranges, on which no forecast depends, are
+// those of all the data, so that any part of it passes as an input. The caller sets Fingerprint and Version1.
+func Describe(train *datasets.Set, all []datasets.Trajectory) Description {
+	d := Description{Values: ranges(all, train.Channels()), Mask: findMask(train)}
 	var gaps []float64
 	var parameters []datasets.Trajectory
 	for _, t := range train.Trajectories {
 		for k := 1; k < len(t.Times); k++ {
 			gaps = append(gaps, t.Times[k]-t.Times[k-1])
 		}
+	}
+	for _, t := range all {
 		parameters = append(parameters, datasets.Trajectory{Values: t.Parameters})
 	}
 	d.Parameters = ranges(parameters, len(train.Parameters))

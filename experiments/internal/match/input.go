@@ -92,6 +92,12 @@ func (in *Input) matchUnits(file datasets.Layout) error {
 }
 
 func (in *Input) matchAxes(file datasets.Layout) error {
+	grid := in.training.Layout.Grid
+	if file.Assumed.Coordinates && !slices.Equal(file.Grid, grid) && slices.Equal(slices.Sorted(slices.Values(file.Grid)), slices.Sorted(slices.Values(grid))) {
+		if err := in.farOff("read as %s, the array has the model's grid %v turned into %v: correct data.axes", file.Order, grid, file.Grid); err != nil {
+			return err
+		}
+	}
 	in.Layout.Axes = slices.Clone(in.Layout.Axes)
 	for a, given := range file.Axes {
 		axis := &in.Layout.Axes[a]

@@ -40,6 +40,9 @@ func Draw(ctx context.Context, c *config.Config, data source.Source, subjects []
 			}
 			name := subject.Kind.Name
 			film, truth, predicted, err := filmForecast(ctx, c, subject, set)
+			if err == nil && film.Times == nil { // no frame had a value to start from
+				continue
+			}
 			film.Title = fmt.Sprintf("%s, %s trajectory 0: %s", name, p.Split, film.Title)
 			if err == nil {
 				err = folder.Draw(filepath.Join(dir, fmt.Sprintf("%s-%s.png", name, p.Split)), film.PNG)
@@ -73,11 +76,14 @@ func filmForecast(ctx context.Context, c *config.Config, subject score.Subject, 
 		return sum
 	}
 	observed := slices.Max(c.Score.Observed)
+	times := set.Trajectories[0].Times
+	set = c.Score.Crop(set, c.Data.History)
 	err = subject.Pairs(ctx, set, observed, c.Score.Seed, func(i int, t datasets.Trajectory, f models.Forecast) {
 		if i == 0 {
+			first := slices.Index(times, t.Times[0])
 			film = figures.Film{
 				Title: set.Fields[0].Name + ", " + results.Percent(observed).Text + " observed", Layout: set.Layout, Points: t.Points, Times: t.Times,
-				Strips: figures.Compare(t.Values, f), Horizon: subject.Task.Frames - subject.Task.History + 1,
+				Strips: figures.Compare(t.Values, f), Horizon: max(1, subject.Task.Frames-first),
 			}
 		}
 		if set.Grid != nil {

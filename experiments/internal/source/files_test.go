@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/datasets/solvers"
 	"github.com/fieldcast/fieldcast/experiments/internal/progress"
 	"github.com/fieldcast/fieldcast/experiments/internal/toytest"
@@ -40,5 +41,33 @@ func TestSplitsAreByTrajectory(t *testing.T) {
 	for want, override := range map[string]string{"more than the 11": "data.train=11", "data.cut=20": "data.select.n=0", "too few frames": "data.frames=1"} {
 		_, err := starts(override)
 		toytest.WantError(t, err, want)
+	}
+}
+
+func TestShufflingKeepsThePiecesOfARecordTogether(t *testing.T) {
+	path := toytest.WriteReadings(t, 4)
+	shared := func(version1 bool, overrides ...string) (bool, error) {
+		c := toytest.Custom(t, path, append(overrides, "data.cut=2")...)
+		var layout *datasets.Layout
+		if version1 {
+			layout = &datasets.Layout{Fields: []datasets.Field{{Name: "u"}}}
+		}
+		data, err := openFiles(progress.Log{}, &c, layout)
+		if err != nil {
+			return false, err
+		}
+		return slices.ContainsFunc(data.splits[solvers.Train], func(a datasets.Trajectory) bool {
+			return slices.ContainsFunc(data.splits[solvers.Test], func(b datasets.Trajectory) bool { return a.Parameters[0] == b.Parameters[0] })
+		}), nil
+	}
+	for seed := range 10 {
+		if leaks, err := shared(false, fmt.Sprint("data.seed=", seed+1)); leaks || err != nil {
+			t.Errorf("seed %d: a record is in both splits, or %v", seed+1, err)
+		}
+	}
+	_, err := shared(false, "data.seed=1", "data.train=10", "data.test=1")
+	toytest.WantError(t, err, "would share a record")
+	if leaks, err := shared(true, "data.seed=1", "data.train=10", "data.test=1"); !leaks || err != nil {
+		t.Errorf("a run of version 1 lost its split: %v", err)
 	}
 }

@@ -50,6 +50,17 @@ func (s *files) trained(ctx context.Context, file *checkpoint.File) bool {
 	return err == nil && match.SameTask(task, models.NewTask(set, task.Frames, task.History))
 }
 
+// Describe describes a source's data, given its training part.
+func Describe(data Source, train *datasets.Set) match.Description {
+	s, ok := data.(*files)
+	if !ok {
+		return match.Describe(train, train.Trajectories)
+	}
+	d := match.Describe(train, s.Trajectories)
+	d.Fingerprint, d.Version1 = s.fingerprint, s.version1
+	return d
+}
+
 // Identity returns the part of a description that tells a source's data from any other.
 func Identity(data Source) (fingerprint string, version1 bool) {
 	if s, ok := data.(*files); ok {

@@ -79,7 +79,8 @@ func CheckParts(c *config.Config, data Source, parts []Part) error {
 				c.Data.History, p.Frames)
 		}
 	}
-	return data.Check(parts)
+	_, frames := data.Outline()
+	return cmp.Or(c.Score.Check(frames, c.Data.History), data.Check(parts))
 }
 
 // LastScored returns the last of the scored parts, which probes and pictures use.
