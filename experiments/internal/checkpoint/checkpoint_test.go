@@ -79,7 +79,7 @@ func TestEveryFlippedBitIsSeen(t *testing.T) {
 		data[bit/8] ^= 1 << (bit % 8)
 		got := []*graphs.Tensor{graphs.NewTensor("w", 2, 3), graphs.NewTensor("s")}
 		// JSON has other spellings of the same content, such as keys in capitals.
-		if file, err := Decode(data); err == nil && file.Restore(got) == nil && !(reflect.DeepEqual(file.Header, header) && reflect.DeepEqual(got, tensors)) {
+		if file, err := Decode(data); err == nil && file.Restore(got) == nil && (!reflect.DeepEqual(file.Header, header) || !reflect.DeepEqual(got, tensors)) {
 			t.Fatalf("bit %d went unseen: %s", bit, data)
 		}
 	}
