@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/fieldcast/fieldcast/datasets"
-	"github.com/fieldcast/fieldcast/graphs/kernels"
+	"github.com/fieldcast/fieldcast/datasets/solvers/internal/simd"
 )
 
 // The problems of APEBench (Koehler et al. 2024) share their grid, start, time stepping and score.
@@ -115,7 +115,7 @@ func apePDE(s Settings, layout datasets.Layout, best float64, newSimulation func
 	return PDE{
 		Layout:   layout,
 		Solve:    func(ctx context.Context, batch []Job) error { return newSimulation().solve(ctx, s, batch) },
-		Batch:    kernels.Lanes,
+		Batch:    simd.Lanes,
 		Protocol: "apebench", Published: []Figure{{Label: "best APEBench network", Value: best, Approximate: true}},
 	}
 }
@@ -163,11 +163,11 @@ func drawWaves(field spectrum, batch []Job) {
 // scaleToUnitPeak scales each of the first lanes so that its largest magnitude on the grid is 1.
 func scaleToUnitPeak(field spectrum, grid *sampler, lanes int) {
 	grid.synthesise(grid.values, field)
-	var peaks [kernels.Lanes]float32
+	var peaks [simd.Lanes]float32
 	for i, v := range grid.values {
-		peaks[i%kernels.Lanes] = max(peaks[i%kernels.Lanes], v, -v)
+		peaks[i%simd.Lanes] = max(peaks[i%simd.Lanes], v, -v)
 	}
-	for part := range slices.Chunk(kernels.Floats(field.modes), kernels.Lanes) {
+	for part := range slices.Chunk(simd.Floats(field.modes), simd.Lanes) {
 		for lane := range lanes {
 			part[lane] /= peaks[lane]
 		}

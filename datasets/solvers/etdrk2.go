@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/cmplx"
 
+	"github.com/fieldcast/fieldcast/datasets/solvers/internal/simd"
 	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
@@ -37,7 +38,7 @@ type multiplier []complex64
 func (m multiplier) apply(dst, src, base spectrum) {
 	for i, factor := range m {
 		to, from, plus, re, im := &dst.modes[i], &src.modes[i], &base.modes[i], real(factor), imag(factor)
-		for lane := range kernels.Lanes {
+		for lane := range simd.Lanes {
 			a, b := from.Re[lane], from.Im[lane]
 			to.Re[lane], to.Im[lane] = plus.Re[lane]+re*a-im*b, plus.Im[lane]+re*b+im*a
 		}
@@ -122,8 +123,8 @@ func (e *etdrk2) advance(ctx context.Context, dt float64, steps int) error {
 		}
 		e.nonlinear(e.ahead)
 		for c, u := range e.state {
-			change := kernels.Floats(e.ahead[c].modes)
-			kernels.Sub(change, change, kernels.Floats(e.rate[c].modes))
+			change := simd.Floats(e.ahead[c].modes)
+			kernels.Sub(change, change, simd.Floats(e.rate[c].modes))
 			e.second.apply(u, e.ahead[c], u)
 			u.makeReal()
 		}

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/fieldcast/fieldcast/datasets/solvers/internal/simd"
 	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
@@ -34,7 +35,7 @@ type field struct {
 }
 
 func (l lattice) newFields(count int) []field {
-	margin := (ghosts*l.strides[0]/kernels.Lanes + 1) * kernels.Lanes // whole cache lines
+	margin := (ghosts*l.strides[0]/simd.Lanes + 1) * simd.Lanes // whole cache lines
 	fields := make([]field, count)
 	for i := range fields {
 		padded := make([]float32, l.size+2*margin)
@@ -145,7 +146,7 @@ func (l lattice) interpolate(dst, src field, axis int, to side) {
 	at := func(i int) []float32 { return src.shifted((i + int(to)) * l.strides[axis]) }
 	kernels.Add(dst.values, at(0), at(1))
 	kernels.Scale(dst.values, dst.values, 0.5)
-	kernels.AddDifferences(dst.values, 1.0/16, at(0), at(-1), 1.0/16, at(1), at(2))
+	simd.AddDifferences(dst.values, 1.0/16, at(0), at(-1), 1.0/16, at(1), at(2))
 }
 
 // around returns the views of f half a cell above and below the given side of each cell.
@@ -156,14 +157,14 @@ func (l lattice) around(f field, axis int, at side) (above, below []float32) {
 // addDifference adds to dst factor times the derivative of src, half a cell along an axis.
 func (l lattice) addDifference(dst field, factor float64, src field, axis int, at side) {
 	above, below := l.around(src, axis, at)
-	kernels.AddDifferences(dst.values, float32(factor/l.spacing[axis]), above, below, 0, dst.values, dst.values)
+	simd.AddDifferences(dst.values, float32(factor/l.spacing[axis]), above, below, 0, dst.values, dst.values)
 }
 
 // addLaplacian adds factor·∇²src to dst, to second order.
 func (l lattice) addLaplacian(dst field, factor float64, src field) {
 	for axis, stride := range l.strides {
 		weight := float32(factor / (l.spacing[axis] * l.spacing[axis]))
-		kernels.AddDifferences(dst.values, weight, src.shifted(stride), src.values, weight, src.shifted(-stride), src.values)
+		simd.AddDifferences(dst.values, weight, src.shifted(stride), src.values, weight, src.shifted(-stride), src.values)
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/fieldcast/fieldcast/datasets"
-	"github.com/fieldcast/fieldcast/graphs/kernels"
+	"github.com/fieldcast/fieldcast/datasets/solvers/internal/simd"
 )
 
 const (
@@ -121,7 +121,7 @@ func (m *maxwell) addCurl(dst []field, factor float64, src []field, at side) {
 		j, k := (i+1)%3, (i+2)%3
 		a, b := around(k, j)
 		c, d := around(j, k)
-		kernels.AddDifferences(dst[i].values, float32(factor/m.spacing[j]), a, b, float32(-factor/m.spacing[k]), c, d)
+		simd.AddDifferences(dst[i].values, float32(factor/m.spacing[j]), a, b, float32(-factor/m.spacing[k]), c, d)
 	}
 }
 

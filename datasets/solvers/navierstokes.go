@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/fieldcast/fieldcast/datasets"
-	"github.com/fieldcast/fieldcast/graphs/kernels"
+	"github.com/fieldcast/fieldcast/datasets/solvers/internal/simd"
 )
 
 type flowConstants struct {
@@ -23,7 +23,7 @@ func init() {
 		return PDE{
 			Layout:   cube(2, unitCircle, symmetries, vorticity),
 			Solve:    func(ctx context.Context, batch []Job) error { return newNavierStokes(s, c).solve(ctx, s, batch) },
-			Batch:    kernels.Lanes,
+			Batch:    simd.Lanes,
 			Protocol: "horizon",
 			Published: slices.Concat(
 				horizonFigures("enf", 1, 2.009e-2, 1.429e-1, 4.030e-2, 2.029e-1),

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/fieldcast/fieldcast/datasets/solvers/internal/simd"
 	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
@@ -72,7 +73,7 @@ func TestHalfPlaneListsEachPairOnce(t *testing.T) {
 func BenchmarkVorticityFlow(b *testing.B) {
 	flow, r := newVorticityFlow(band{21, 21}, vorticityEquation{viscosity: standardViscosity}, integratingFactorRK4), rand.New(rand.NewPCG(1, 1))
 	for kx, ky := range halfPlane(4) {
-		for lane := range kernels.Lanes {
+		for lane := range simd.Lanes {
 			flow.set(kx, ky, lane, complex(r.NormFloat64()/20, r.NormFloat64()/20))
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"math"
 
-	"github.com/fieldcast/fieldcast/graphs/kernels"
+	"github.com/fieldcast/fieldcast/datasets/solvers/internal/simd"
 )
 
 // A system is a PDE that is discrete in space.
@@ -72,7 +72,7 @@ func (r *rungeKutta) step(dt float32) {
 		}
 		r.system.addRates(r.rates)
 		for i, f := range r.state {
-			kernels.AddDifferences(f.values, back, r.start[i].values, f.values, (1-back)*dt, r.rates[i].values, r.zero.values)
+			simd.AddDifferences(f.values, back, r.start[i].values, f.values, (1-back)*dt, r.rates[i].values, r.zero.values)
 		}
 		r.system.constrain()
 	}

@@ -3,6 +3,7 @@ package solvers
 import (
 	"math"
 
+	"github.com/fieldcast/fieldcast/datasets/solvers/internal/simd"
 	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
@@ -22,7 +23,7 @@ func newSampler(b band, grid []int, origin float64) *sampler {
 	nx, ny := grid[0], kernels.Size(grid[1:])
 	s := &sampler{
 		band: b, nx: nx, ny: ny, alongX: newMatrix(nx, 2*(b[0]+1)), alongY: newMatrix(2*ny, 2*b.width()),
-		half: newMatrix(2*(b[0]+1), ny*kernels.Lanes), values: make([]float32, nx*ny*kernels.Lanes),
+		half: newMatrix(2*(b[0]+1), ny*simd.Lanes), values: make([]float32, nx*ny*simd.Lanes),
 	}
 	for x := range nx {
 		for kx := range b[0] + 1 {
@@ -45,8 +46,8 @@ func multiplicity(kx int) float32 { return float32(min(kx+1, 2)) }
 
 // row returns row kx of a spectrum, and of the half-transformed field, with a column for each lane.
 func (s *sampler) row(field spectrum, kx int) (modes, half kernels.Matrix) {
-	return kernels.Mat(kernels.Floats(field.modes[kx*s.width():][:s.width()]), 2*s.width(), kernels.Lanes),
-		kernels.Mat(s.half.Data[2*kx*s.half.Cols:], s.alongY.Rows, kernels.Lanes)
+	return kernels.Mat(simd.Floats(field.modes[kx*s.width():][:s.width()]), 2*s.width(), simd.Lanes),
+		kernels.Mat(s.half.Data[2*kx*s.half.Cols:], s.alongY.Rows, simd.Lanes)
 }
 
 // synthesise sets values, [x, y, lane], to those of a spectrum.
@@ -77,7 +78,7 @@ func (s *sampler) save(batch []Job, k int, channels []spectrum) {
 			for lane, job := range batch {
 				out := job.Frames[k][x*s.ny*len(channels)+channel:]
 				for y := range s.ny {
-					out[y*len(channels)] = row[y*kernels.Lanes+lane]
+					out[y*len(channels)] = row[y*simd.Lanes+lane]
 				}
 			}
 		}
@@ -91,13 +92,13 @@ func (s *sampler) load(channels []spectrum, batch []Job) {
 		clear(s.values)
 		for lane, job := range batch {
 			for i := range points {
-				s.values[i*kernels.Lanes+lane] = job.Frames[0][i*len(channels)+channel] / float32(points)
+				s.values[i*simd.Lanes+lane] = job.Frames[0][i*len(channels)+channel] / float32(points)
 			}
 		}
 		s.analyse(field, s.values)
 		for i := range field.modes { // the grid cannot tell these modes from lower ones
 			if kx, ky := field.wavenumber(i); 2*kx >= s.nx || 2*max(ky, -ky) >= s.ny {
-				field.modes[i] = kernels.Complex{}
+				field.modes[i] = simd.Complex{}
 			}
 		}
 	}

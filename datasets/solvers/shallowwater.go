@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/fieldcast/fieldcast/datasets/solvers/internal/simd"
 	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
@@ -118,7 +119,7 @@ func (m *shallowWater) addRates(rates []field) {
 // addDerivative adds to dst factor times the derivative of src along an axis.
 func (m *shallowWater) addDerivative(dst field, factor float64, src field, axis int) {
 	stride, weight := m.strides[axis], float32(factor/m.spacing[axis]/12)
-	kernels.AddDifferences(dst.values, 8*weight, src.shifted(stride), src.shifted(-stride), -weight, src.shifted(2*stride), src.shifted(-2*stride))
+	simd.AddDifferences(dst.values, 8*weight, src.shifted(stride), src.shifted(-stride), -weight, src.shifted(2*stride), src.shifted(-2*stride))
 }
 
 func (m *shallowWater) constrain() {

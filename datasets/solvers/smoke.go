@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/fieldcast/fieldcast/datasets/solvers/internal/simd"
 	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
@@ -118,7 +119,7 @@ func (m *smoke) addRates(rates []field) {
 // advect adds to rate the net inflow of f along an axis, at factor·speed through the low faces.
 func (m *smoke) advect(rate, f field, axis int, speed []float32, factor float64) {
 	stride := m.strides[axis]
-	kernels.UpwindFlux(m.flux.values, speed, f.shifted(-2*stride), f.shifted(-stride), f.values, f.shifted(stride))
+	simd.UpwindFlux(m.flux.values, speed, f.shifted(-2*stride), f.shifted(-stride), f.values, f.shifted(stride))
 	m.addDifference(rate, -factor, m.flux, axis, toCentre)
 }
 

@@ -3,6 +3,7 @@ package solvers
 import (
 	"iter"
 
+	"github.com/fieldcast/fieldcast/datasets/solvers/internal/simd"
 	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
@@ -25,10 +26,10 @@ func (b band) index(kx, ky int) (int, bool) {
 // kx >= 0. The others are their conjugates.
 type spectrum struct {
 	band
-	modes []kernels.Complex // [kx, ky]
+	modes []simd.Complex // [kx, ky]
 }
 
-func newSpectrum(b band) spectrum { return spectrum{b, make([]kernels.Complex, (b[0]+1)*b.width())} }
+func newSpectrum(b band) spectrum { return spectrum{b, make([]simd.Complex, (b[0]+1)*b.width())} }
 
 // set sets a mode and its conjugate, if they are in the band.
 func (s spectrum) set(kx, ky, lane int, z complex128) {
@@ -56,7 +57,7 @@ func (s spectrum) copyFrom(other spectrum) {
 		if j, ok := other.index(s.wavenumber(i)); ok {
 			s.modes[i] = other.modes[j]
 		} else {
-			s.modes[i] = kernels.Complex{}
+			s.modes[i] = simd.Complex{}
 		}
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/fieldcast/fieldcast/graphs/kernels"
+	"github.com/fieldcast/fieldcast/datasets/solvers/internal/simd"
 )
 
 func TestStatistics(t *testing.T) {
@@ -79,12 +79,12 @@ func TestAPEBenchStart(t *testing.T) {
 func TestAPEBenchStartSpectrum(t *testing.T) {
 	const rounds = 64
 	field, power := newSpectrum(band{6, 6}), map[[2]int]float64{}
-	batch := slices.Repeat([]Job{{Random: rand.New(rand.NewPCG(1, 1))}}, kernels.Lanes)
+	batch := slices.Repeat([]Job{{Random: rand.New(rand.NewPCG(1, 1))}}, simd.Lanes)
 	for range rounds {
 		drawWaves(field, batch)
 		for i := range field.modes {
 			kx, ky := field.wavenumber(i)
-			power[[2]int{kx, ky}] += 2 * meanSquare(kernels.Floats(field.modes[i:i+1]), nil) / rounds
+			power[[2]int{kx, ky}] += 2 * meanSquare(simd.Floats(field.modes[i:i+1]), nil) / rounds
 		}
 	}
 	for k, want := range map[[2]int]float64{

@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/fieldcast/fieldcast/datasets"
-	"github.com/fieldcast/fieldcast/graphs/kernels"
+	"github.com/fieldcast/fieldcast/datasets/solvers/internal/simd"
 )
 
 type turbulenceConstants struct {
@@ -26,7 +26,7 @@ func init() {
 		return PDE{
 			Layout:   cube(2, unitCircle, symmetries, vorticity),
 			Solve:    func(ctx context.Context, batch []Job) error { return newTurbulence(s, c).solve(ctx, s, batch) },
-			Batch:    kernels.Lanes,
+			Batch:    simd.Lanes,
 			Protocol: "relative-l2",
 			Published: []Figure{
 				{Label: "FNO", Value: 0.156}, {Label: "Transolver", Value: 0.090}, {Label: "LNO", Value: 0.085}, {Label: "LaMO", Value: 0.046},

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/fieldcast/fieldcast/graphs/kernels"
+	"github.com/fieldcast/fieldcast/datasets/solvers/internal/simd"
 )
 
 // A vorticityEquation is dw/dt + u·∇w = ν∇²w - drag·w + f on the unit torus, with -∇²ψ = w and
@@ -16,7 +16,7 @@ type vorticityEquation struct {
 	reversed        bool               // ∇²ψ = w, which reverses u
 }
 
-// A stage holds the weights of one stage of a time step for one mode: see [kernels.VorticityStage].
+// A stage holds the weights of one stage of a time step for one mode: see [simd.VorticityStage].
 // In the first stage in and base are the state. Later in is the last stage's out, and so is base
 // in the final stage, whose out is the new state.
 type stage struct{ in, inRate, base, baseRate float64 }
@@ -42,43 +42,43 @@ type vorticityFlow struct {
 
 	sum     spectrum // the Runge-Kutta sum
 	dt      float64
-	initial []kernels.VorticityMode   // [mode]: takes the velocity of the state and changes nothing
-	stages  [][]kernels.VorticityMode // [stage][mode]
+	initial []simd.VorticityMode   // [mode]: takes the velocity of the state and changes nothing
+	stages  [][]simd.VorticityMode // [stage][mode]
 
 	// mixed holds z transformed along x only: [kx, y] for kx from -cutoff to cutoff. A line holds one
 	// row of modes. Each ends with zeros that pad an inverse transform, and then with room for the
 	// modes that a forward transform discards.
-	mixed        []kernels.Complex
+	mixed        []simd.Complex
 	stride, size int // of a row of mixed
-	lines        [2][]kernels.Complex
-	column       []kernels.Complex
+	lines        [2][]simd.Complex
+	column       []simd.Complex
 
 	// Index 0 is for the row kx, index 1 for the row -kx with its modes reversed.
-	toMixed, fromMixed [2]*kernels.FFT
-	toSpace, fromSpace *kernels.FFT
+	toMixed, fromMixed [2]*simd.FFT
+	toSpace, fromSpace *simd.FFT
 	cells              int
 }
 
 func newVorticityFlow(b band, equation vorticityEquation, s scheme) *vorticityFlow {
-	nx, ny := kernels.FFTSize(3*b[0]+1), kernels.FFTSize(3*b[1]+1)
+	nx, ny := simd.FFTSize(3*b[0]+1), simd.FFTSize(3*b[1]+1)
 	f := &vorticityFlow{
 		spectrum: newSpectrum(b), sum: newSpectrum(b), vorticityEquation: equation, scheme: s,
 		size: ny, stride: ny + 1, // a power of two would send a whole column to one cache set
-		column: make([]kernels.Complex, nx), cells: nx * ny,
+		column: make([]simd.Complex, nx), cells: nx * ny,
 	}
-	f.mixed = make([]kernels.Complex, (2*b[0]+3)*f.stride)
+	f.mixed = make([]simd.Complex, (2*b[0]+3)*f.stride)
 	f.toSpace, f.fromSpace = bandTransforms(nx, b[0], f.stride)
 	f.toMixed[0], f.fromMixed[0] = bandTransforms(ny, b[1], 1)
 	f.toMixed[1], f.fromMixed[1] = bandTransforms(ny, b[1], -1)
 	for side := range f.lines {
-		f.lines[side] = make([]kernels.Complex, b.width()+2)
+		f.lines[side] = make([]simd.Complex, b.width()+2)
 	}
 	return f
 }
 
 // bandTransforms plans unscaled transforms between n points and the modes -cutoff to cutoff. Those
 // lie |stride| apart, in reverse if it is negative, and are followed by a zero and a spare slot.
-func bandTransforms(n, cutoff, stride int) (inverse, forward *kernels.FFT) {
+func bandTransforms(n, cutoff, stride int) (inverse, forward *simd.FFT) {
 	step := max(stride, -stride)
 	points, from, to := make([]int, n), make([]int, n), make([]int, n)
 	for i := range n {
@@ -88,7 +88,7 @@ func bandTransforms(n, cutoff, stride int) (inverse, forward *kernels.FFT) {
 		from[(n-k)%n] = cutoff*step + k*stride
 		to[(n+k)%n] = cutoff*step + k*stride
 	}
-	return kernels.NewFFT(from, points), kernels.NewFFT(points, to)
+	return simd.NewFFT(from, points), simd.NewFFT(points, to)
 }
 
 // maxHalvings bounds how often advanceSafely halves a step.
@@ -142,7 +142,7 @@ func (f *vorticityFlow) advance(dt float64, steps int) {
 }
 
 // stage squares the velocity that mixed holds and passes on to rows.
-func (f *vorticityFlow) stage(coefficients []kernels.VorticityMode, out, in, base []kernels.Complex) {
+func (f *vorticityFlow) stage(coefficients []simd.VorticityMode, out, in, base []simd.Complex) {
 	for y := range f.size {
 		f.toSpace.Transform(f.column, f.mixed[y:])
 		f.fromSpace.TransformSquare(f.mixed[y:], f.column)
@@ -152,13 +152,13 @@ func (f *vorticityFlow) stage(coefficients []kernels.VorticityMode, out, in, bas
 
 // rows finishes the transform of z², updates the modes and starts the transform of the next z,
 // a pair of rows at a time, while they are in the first-level cache.
-func (f *vorticityFlow) rows(coefficients []kernels.VorticityMode, out, in, base []kernels.Complex) {
+func (f *vorticityFlow) rows(coefficients []simd.VorticityMode, out, in, base []simd.Complex) {
 	cutoff, width := f.band[0], f.width()
 	for kx := 0; kx <= cutoff; kx++ {
 		plus, minus, first := f.mixed[(cutoff+kx)*f.stride:], f.mixed[(cutoff-kx)*f.stride:], kx*width
 		f.fromMixed[0].Transform(f.lines[0], plus)
 		f.fromMixed[1].Transform(f.lines[1], minus)
-		kernels.VorticityStage(f.lines[0], f.lines[1], out[first:], in[first:], base[first:], coefficients[first:first+width])
+		simd.VorticityStage(f.lines[0], f.lines[1], out[first:], in[first:], base[first:], coefficients[first:first+width])
 		f.toMixed[0].Transform(plus, f.lines[0])
 		if kx > 0 {
 			f.toMixed[1].Transform(minus, f.lines[1])
@@ -170,11 +170,11 @@ func (f *vorticityFlow) setStep(dt float64) {
 	if dt == f.dt {
 		return
 	}
-	f.dt, f.initial, f.stages = dt, nil, make([][]kernels.VorticityMode, len(f.scheme(0, dt)))
+	f.dt, f.initial, f.stages = dt, nil, make([][]simd.VorticityMode, len(f.scheme(0, dt)))
 	for i := range f.modes {
 		kx, ky := f.wavenumber(i)
 		x, y := 2*math.Pi*float64(kx), 2*math.Pi*float64(ky)
-		mode := kernels.VorticityMode{Advection: complex64(complex(-x*y/2, (y*y-x*x)/4) / complex(float64(f.cells), 0))}
+		mode := simd.VorticityMode{Advection: complex64(complex(-x*y/2, (y*y-x*x)/4) / complex(float64(f.cells), 0))}
 		if kx != 0 || ky != 0 {
 			mode.Velocity = complex64(complex(x, y) / complex(x*x+y*y, 0))
 		}
@@ -182,7 +182,7 @@ func (f *vorticityFlow) setStep(dt float64) {
 			mode.Advection *= -1
 		}
 		mode.Force = float32((f.force[[2]int{kx, ky}] + f.force[[2]int{-kx, -ky}]) / 2)
-		weighted := func(s stage) kernels.VorticityMode {
+		weighted := func(s stage) simd.VorticityMode {
 			mode.In, mode.InRate, mode.Base, mode.BaseRate = float32(s.in), float32(s.inRate), float32(s.base), float32(s.baseRate)
 			return mode
 		}
@@ -195,11 +195,11 @@ func (f *vorticityFlow) setStep(dt float64) {
 
 // speeds returns each lane's rms speed.
 func (f *vorticityFlow) speeds() []float64 {
-	speeds := make([]float64, kernels.Lanes)
+	speeds := make([]float64, simd.Lanes)
 	for i := f.band[1] + 1; i < len(f.modes); i++ { // one of each pair ±k
 		kx, ky := f.wavenumber(i)
 		weight, w := 2/(4*math.Pi*math.Pi*float32(kx*kx+ky*ky)), &f.modes[i]
-		for lane := range kernels.Lanes {
+		for lane := range simd.Lanes {
 			speeds[lane] += float64(weight * (w.Re[lane]*w.Re[lane] + w.Im[lane]*w.Im[lane]))
 		}
 	}

@@ -2,66 +2,53 @@
 
 package kernels
 
+// active is the instruction set in use. Only tests change it.
+var active = *append(supported(), &portable)[0]
+
 type instructionSet struct {
 	name             string
 	lanes, registers int
 
-	add            func(dst, a, b []float32)
-	sub            func(dst, a, b []float32)
-	mul            func(dst, a, b []float32)
-	div            func(dst, a, b []float32)
-	max            func(dst, a, b []float32)
-	mulAdd         func(dst, a, b []float32)
-	scale          func(dst, x []float32, factor float32)
-	addScaled      func(dst, a, x []float32, factor float32)
-	exp            func(y, x []float32)
-	sin            func(y, x []float32)
-	sinCos         func(y, slope, x []float32)
-	silu           func(y, slope, x []float32)
-	gelu           func(y, slope, x []float32)
-	adam           func(weight, first, second, grad []float32, gradScale, forget1, forget2, rate, epsilon, keep float32)
-	tile           []func(c, start, a, b *float32, cRow, startRow, aRow, aCol, bRow, depth, blocks, lastLanes int)
-	dots           []func(c, a, b *float32, cRow, aRow, bRow, depth, blocks int)
-	mulSum         func(dst, a, b []float32, aStride, bStride, count int)
-	laneProduct    []func(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
-	mix            []func(c, a, b *float32, aRow, aCol, depth, length int)
-	copyRuns       func(dst, src []float32, dstAt, srcAt []uint32, width int)
-	addRuns        func(dst, src []float32, dstAt, srcAt []uint32, width int)
-	gather4        func(dst, src []Complex, table []butterfly)
-	gatherSquare4  func(dst, src []Complex, table []butterfly)
-	twiddle2       func(dst, src []Complex, table []butterfly)
-	twiddle3       func(dst, src []Complex, table []butterfly)
-	twiddle4       func(dst, src []Complex, table []butterfly)
-	vorticityStage func(plus, minus, out, in, base []Complex, modes []VorticityMode)
-	addDifferences func(dst, a, b, c, d []float32, first, second float32)
-	upwindFlux     func(dst, speed, a, b, c, d []float32)
+	add         func(dst, a, b []float32)
+	sub         func(dst, a, b []float32)
+	mul         func(dst, a, b []float32)
+	div         func(dst, a, b []float32)
+	max         func(dst, a, b []float32)
+	mulAdd      func(dst, a, b []float32)
+	scale       func(dst, x []float32, factor float32)
+	addScaled   func(dst, a, x []float32, factor float32)
+	exp         func(y, x []float32)
+	sin         func(y, x []float32)
+	sinCos      func(y, slope, x []float32)
+	silu        func(y, slope, x []float32)
+	gelu        func(y, slope, x []float32)
+	adam        func(weight, first, second, grad []float32, gradScale, forget1, forget2, rate, epsilon, keep float32)
+	tile        []func(c, start, a, b *float32, cRow, startRow, aRow, aCol, bRow, depth, blocks, lastLanes int)
+	dots        []func(c, a, b *float32, cRow, aRow, bRow, depth, blocks int)
+	mulSum      func(dst, a, b []float32, aStride, bStride, count int)
+	laneProduct []func(c, a, b *float32, cRow, cCol, aRow, aCol, bRow, bCol, depth, length int)
+	mix         []func(c, a, b *float32, aRow, aCol, depth, length int)
+	copyRuns    func(dst, src []float32, dstAt, srcAt []uint32, width int)
+	addRuns     func(dst, src []float32, dstAt, srcAt []uint32, width int)
 }
 
 var portable = instructionSet{
-	name:           "portable",
-	add:            addPortable,
-	sub:            subPortable,
-	mul:            mulPortable,
-	div:            divPortable,
-	max:            maxPortable,
-	mulAdd:         mulAddPortable,
-	scale:          scalePortable,
-	addScaled:      addScaledPortable,
-	exp:            expPortable,
-	sin:            sinPortable,
-	sinCos:         sinCosPortable,
-	silu:           siluPortable,
-	gelu:           geluPortable,
-	adam:           adamPortable,
-	mulSum:         mulSumPortable,
-	copyRuns:       copyRunsPortable,
-	addRuns:        addRunsPortable,
-	gather4:        gather4Portable,
-	gatherSquare4:  gatherSquare4Portable,
-	twiddle2:       twiddle2Portable,
-	twiddle3:       twiddle3Portable,
-	twiddle4:       twiddle4Portable,
-	vorticityStage: vorticityStagePortable,
-	addDifferences: addDifferencesPortable,
-	upwindFlux:     upwindFluxPortable,
+	name:      "portable",
+	add:       addPortable,
+	sub:       subPortable,
+	mul:       mulPortable,
+	div:       divPortable,
+	max:       maxPortable,
+	mulAdd:    mulAddPortable,
+	scale:     scalePortable,
+	addScaled: addScaledPortable,
+	exp:       expPortable,
+	sin:       sinPortable,
+	sinCos:    sinCosPortable,
+	silu:      siluPortable,
+	gelu:      geluPortable,
+	adam:      adamPortable,
+	mulSum:    mulSumPortable,
+	copyRuns:  copyRunsPortable,
+	addRuns:   addRunsPortable,
 }

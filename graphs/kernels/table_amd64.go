@@ -2,6 +2,20 @@
 
 package kernels
 
+import "golang.org/x/sys/cpu"
+
+// supported lists the instruction sets of this CPU, fastest first.
+// GODEBUG=cpu.avx512f=off and cpu.avx2=off hide them.
+func supported() (sets []*instructionSet) {
+	if cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VL && cpu.X86.HasBMI2 {
+		sets = append(sets, &avx512)
+	}
+	if cpu.X86.HasAVX2 && cpu.X86.HasFMA {
+		sets = append(sets, &avx2)
+	}
+	return sets
+}
+
 var avx2 = instructionSet{
 	name:      "AVX2",
 	lanes:     8,
@@ -60,16 +74,8 @@ var avx2 = instructionSet{
 		mix4AVX2,
 		mix5AVX2,
 	},
-	copyRuns:       copyRunsAVX2,
-	addRuns:        addRunsAVX2,
-	gather4:        gather4AVX2,
-	gatherSquare4:  gatherSquare4AVX2,
-	twiddle2:       twiddle2AVX2,
-	twiddle3:       twiddle3AVX2,
-	twiddle4:       twiddle4AVX2,
-	vorticityStage: vorticityStageAVX2,
-	addDifferences: addDifferencesAVX2,
-	upwindFlux:     upwindFluxAVX2,
+	copyRuns: copyRunsAVX2,
+	addRuns:  addRunsAVX2,
 }
 
 //go:noescape
@@ -216,30 +222,6 @@ func copyRunsAVX2(dst, src []float32, dstAt, srcAt []uint32, width int)
 //go:noescape
 func addRunsAVX2(dst, src []float32, dstAt, srcAt []uint32, width int)
 
-//go:noescape
-func gather4AVX2(dst, src []Complex, table []butterfly)
-
-//go:noescape
-func gatherSquare4AVX2(dst, src []Complex, table []butterfly)
-
-//go:noescape
-func twiddle2AVX2(dst, src []Complex, table []butterfly)
-
-//go:noescape
-func twiddle3AVX2(dst, src []Complex, table []butterfly)
-
-//go:noescape
-func twiddle4AVX2(dst, src []Complex, table []butterfly)
-
-//go:noescape
-func vorticityStageAVX2(plus, minus, out, in, base []Complex, modes []VorticityMode)
-
-//go:noescape
-func addDifferencesAVX2(dst, a, b, c, d []float32, first, second float32)
-
-//go:noescape
-func upwindFluxAVX2(dst, speed, a, b, c, d []float32)
-
 var avx512 = instructionSet{
 	name:      "AVX512",
 	lanes:     16,
@@ -314,16 +296,8 @@ var avx512 = instructionSet{
 		mix4AVX512,
 		mix5AVX512,
 	},
-	copyRuns:       copyRunsAVX512,
-	addRuns:        addRunsAVX512,
-	gather4:        gather4AVX512,
-	gatherSquare4:  gatherSquare4AVX512,
-	twiddle2:       twiddle2AVX512,
-	twiddle3:       twiddle3AVX512,
-	twiddle4:       twiddle4AVX512,
-	vorticityStage: vorticityStageAVX512,
-	addDifferences: addDifferencesAVX512,
-	upwindFlux:     upwindFluxAVX512,
+	copyRuns: copyRunsAVX512,
+	addRuns:  addRunsAVX512,
 }
 
 //go:noescape
@@ -517,27 +491,3 @@ func copyRunsAVX512(dst, src []float32, dstAt, srcAt []uint32, width int)
 
 //go:noescape
 func addRunsAVX512(dst, src []float32, dstAt, srcAt []uint32, width int)
-
-//go:noescape
-func gather4AVX512(dst, src []Complex, table []butterfly)
-
-//go:noescape
-func gatherSquare4AVX512(dst, src []Complex, table []butterfly)
-
-//go:noescape
-func twiddle2AVX512(dst, src []Complex, table []butterfly)
-
-//go:noescape
-func twiddle3AVX512(dst, src []Complex, table []butterfly)
-
-//go:noescape
-func twiddle4AVX512(dst, src []Complex, table []butterfly)
-
-//go:noescape
-func vorticityStageAVX512(plus, minus, out, in, base []Complex, modes []VorticityMode)
-
-//go:noescape
-func addDifferencesAVX512(dst, a, b, c, d []float32, first, second float32)
-
-//go:noescape
-func upwindFluxAVX512(dst, speed, a, b, c, d []float32)

@@ -2,6 +2,8 @@
 
 package kernels
 
+func supported() []*instructionSet { return []*instructionSet{&neon} }
+
 var neon = instructionSet{
 	name:      "NEON",
 	lanes:     4,
@@ -76,16 +78,8 @@ var neon = instructionSet{
 		mix4NEON,
 		mix5NEON,
 	},
-	copyRuns:       copyRunsNEON,
-	addRuns:        addRunsNEON,
-	gather4:        gather4NEON,
-	gatherSquare4:  gatherSquare4NEON,
-	twiddle2:       twiddle2NEON,
-	twiddle3:       twiddle3NEON,
-	twiddle4:       twiddle4NEON,
-	vorticityStage: vorticityStageNEON,
-	addDifferences: addDifferencesNEON,
-	upwindFlux:     upwindFluxNEON,
+	copyRuns: copyRunsNEON,
+	addRuns:  addRunsNEON,
 }
 
 //go:noescape
@@ -279,27 +273,3 @@ func copyRunsNEON(dst, src []float32, dstAt, srcAt []uint32, width int)
 
 //go:noescape
 func addRunsNEON(dst, src []float32, dstAt, srcAt []uint32, width int)
-
-//go:noescape
-func gather4NEON(dst, src []Complex, table []butterfly)
-
-//go:noescape
-func gatherSquare4NEON(dst, src []Complex, table []butterfly)
-
-//go:noescape
-func twiddle2NEON(dst, src []Complex, table []butterfly)
-
-//go:noescape
-func twiddle3NEON(dst, src []Complex, table []butterfly)
-
-//go:noescape
-func twiddle4NEON(dst, src []Complex, table []butterfly)
-
-//go:noescape
-func vorticityStageNEON(plus, minus, out, in, base []Complex, modes []VorticityMode)
-
-//go:noescape
-func addDifferencesNEON(dst, a, b, c, d []float32, first, second float32)
-
-//go:noescape
-func upwindFluxNEON(dst, speed, a, b, c, d []float32)

@@ -2,7 +2,7 @@ package main
 
 import "math"
 
-// These agree with Complex, butterfly and VorticityMode in package kernels.
+// These agree with Complex, butterfly and VorticityMode in package simd.
 const (
 	partBytes      = 16 * floatBytes
 	complexBytes   = 2 * partBytes

@@ -30,15 +30,32 @@ type x86 struct {
 // opaque matches slices of the types of package kernels, of which avo needs only the layout.
 var opaque = regexp.MustCompile(`\[\](Complex|butterfly|VorticityMode)`)
 
-func writeAMD64(kernels []kernel) error {
+// x86Supported is the Go source that chooses among the instruction sets.
+const x86Supported = `import "golang.org/x/sys/cpu"
+
+// supported lists the instruction sets of this CPU, fastest first.
+// GODEBUG=cpu.avx512f=off and cpu.avx2=off hide them.
+func supported() (sets []*instructionSet) {
+	if cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VL && cpu.X86.HasBMI2 {
+		sets = append(sets, &avx512)
+	}
+	if cpu.X86.HasAVX2 && cpu.X86.HasFMA {
+		sets = append(sets, &avx2)
+	}
+	return sets
+}
+
+`
+
+func (l library) writeAMD64() error {
 	m := &x86{c: build.NewContext(), constants: map[uint32]operand.Mem{}}
 	m.window = m.data("laneWindow")
 	for lane := range 16 {
 		m.c.AppendDatum(operand.U32(int32(lane-8) >> 31))
 	}
-	source := emit(m, kernels)
+	source := x86Supported + emit(m, l.kernels)
 	m.wide = true
-	source += emit(m, kernels)
+	source += emit(m, l.kernels)
 
 	file, err := m.c.Result()
 	if err != nil {
@@ -57,7 +74,7 @@ func writeAMD64(kernels []kernel) error {
 			return fmt.Errorf("%.40s needs more than 16 registers", function)
 		}
 	}
-	return errors.Join(writeFile("table_amd64.s", assembly), writeGo("table_amd64.go", source))
+	return errors.Join(l.writeFile("table_amd64.s", assembly), l.writeGo("table_amd64.go", "", source))
 }
 
 // pick returns the value that suits the vector width.

@@ -1,4 +1,4 @@
-package kernels
+package simd
 
 // AddDifferences sets dst += first·(a - b) + second·(c - d). With shifted views of a field as
 // its inputs, it adds a derivative, a Laplacian or a curl.
@@ -11,6 +11,9 @@ func AddDifferences(dst []float32, first float32, a, b []float32, second float32
 func UpwindFlux(dst, speed, a, b, c, d []float32) {
 	active.upwindFlux(dst, fit(speed, dst), fit(a, dst), fit(b, dst), fit(c, dst), fit(d, dst))
 }
+
+// fit returns as much of x as like has. It does the bounds check that assembly leaves out.
+func fit(x, like []float32) []float32 { return x[:len(like):len(x)] }
 
 func addDifferencesPortable(dst, a, b, c, d []float32, first, second float32) {
 	for i := range dst {

@@ -1,4 +1,4 @@
-package kernels
+package simd
 
 // A VorticityMode holds one Fourier mode's coefficients for one Runge-Kutta stage.
 type VorticityMode struct {

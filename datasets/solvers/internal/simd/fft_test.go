@@ -1,4 +1,4 @@
-package kernels
+package simd
 
 import (
 	"math"
@@ -13,10 +13,10 @@ func complexes(x []float32) []Complex {
 }
 
 func TestFFTMatchesDefinition(t *testing.T) {
-	test := func(t *testing.T) {
+	onEachSet(t, func(t *testing.T) {
 		r := rand.New(rand.NewPCG(1, 2))
 		for _, n := range []int{8, 12, 16, 24, 36, 64, 72, 128} {
-			from, to, src := r.Perm(n), r.Perm(n), complexes(normal(r, 2*Lanes*n, 1))
+			from, to, src := r.Perm(n), r.Perm(n), complexes(normal(r, 2*Lanes*n))
 			plan, plain, squared := NewFFT(from, to), make([]Complex, n), make([]Complex, n)
 			plan.Transform(plain, src)
 			plan.TransformSquare(squared, src)
@@ -33,11 +33,7 @@ func TestFFTMatchesDefinition(t *testing.T) {
 				}
 			}
 		}
-	}
-	onEachSet(t, test)
-	defer func(was instructionSet) { active = was }(active)
-	active = portable
-	t.Run(portable.name, test)
+	})
 }
 
 func TestFFTSize(t *testing.T) {
@@ -46,21 +42,4 @@ func TestFFTSize(t *testing.T) {
 			t.Errorf("FFTSize(%d) = %d, want %d", n, got, want)
 		}
 	}
-}
-
-func TestVorticityStage(t *testing.T) {
-	onEachSet(t, func(t *testing.T) {
-		r := rand.New(rand.NewPCG(1, 3))
-		modes, args := make([]VorticityMode, 3), make([][]float32, 5)
-		for i := range modes {
-			c := normal(r, 9, 1)
-			modes[i] = VorticityMode{complex(c[0], c[1]), complex(c[2], c[3]), c[4], c[5], c[6], c[7], c[8]}
-		}
-		for i := range args {
-			args[i] = normal(r, 2*Lanes*(len(modes)+1), 1)
-		}
-		matchPortable(t, "VorticityStage", 2e-6, args, func(x [][]float32) {
-			VorticityStage(complexes(x[0]), complexes(x[1]), complexes(x[2]), complexes(x[3]), complexes(x[4]), modes)
-		})
-	})
 }

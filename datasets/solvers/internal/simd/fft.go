@@ -1,4 +1,4 @@
-package kernels
+package simd
 
 import (
 	"math"
@@ -74,7 +74,7 @@ func fftRadices(n int) (radices []int) {
 func NewFFT(from, to []int) *FFT {
 	n, radices := len(from), fftRadices(len(from))
 	if radices == nil || len(to) != n || slices.Min(from) < 0 || slices.Min(to) < 0 {
-		panic("kernels: bad index lists for an FFT")
+		panic("simd: bad index lists for an FFT")
 	}
 	f := &FFT{scratch: make([]Complex, n), srcLen: slices.Max(from) + 1, dstLen: slices.Max(to) + 1}
 	span := 1 // the length of the transforms that are finished
