@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/fieldcast/fieldcast/equivariant/clifford"
+	"github.com/fieldcast/fieldcast/experiments/models"
 	"github.com/fieldcast/fieldcast/graphs"
 	"github.com/fieldcast/fieldcast/graphs/kernels"
 	"github.com/fieldcast/fieldcast/layers"
@@ -19,32 +20,21 @@ type FNO struct {
 	Padding float64 `json:"padding" validate:"min=0,max=1" doc:"Zeros appended to each axis that is not periodic, as a share of its length."`
 }
 
-func (c FNO) check(o operators) error {
-	if grid := o.task.Layout.Grid; 2*c.Modes > slices.Min(grid) {
+func (c FNO) traits() traits { return traits{minCells: 2 * c.Modes, spectral: true} }
+
+func (c FNO) check(task models.Task) error {
+	if grid := task.Layout.Grid; 2*c.Modes > slices.Min(grid) {
 		return fmt.Errorf("modes: a grid of %v cannot hold %d; use at most %d", grid, c.Modes, slices.Min(grid)/2)
 	}
 	return nil
 }
 
-func (c FNO) network(o operators, width, hidden int) network {
-	// In Cl(2,0) a Fourier layer would not commute with shifts, and on a line it needs Cl(0,1).
-	o.negative = o.task.Layout.Dims() < 3
-	return fno{o, c.Blocks, c.Modes, c.Padding, width, hidden}
-}
-
-type fno struct {
-	operators
-	blocks, modes int
-	padding       float64
-	width, hidden int
-}
-
-func (n fno) apply(s graphs.Scope, frames graphs.Node) graphs.Node {
-	x := n.pad(s, n.lift(s, frames, n.width))
-	for i := range n.blocks {
+func (c FNO) apply(n network, s graphs.Scope, frames graphs.Node) graphs.Node {
+	x := c.pad(n, s, n.lift(s, frames))
+	for i := range c.Blocks {
 		block := s.At("block", i)
 		h := n.normalise(block, x)
-		h = graphs.Add(n.fourier(block.In("fourier"), h), n.conv(block.In("first"), h, n.hidden, 1, 1))
+		h = graphs.Add(c.fourier(n, block.In("fourier"), h), n.conv(block.In("first"), h, n.hidden, 1, 1))
 		x = graphs.Add(x, n.conv(block.In("second"), n.activate(h), n.width, 1, 1))
 	}
 	y := n.head(s, x)
@@ -54,8 +44,8 @@ func (n fno) apply(s graphs.Scope, frames graphs.Node) graphs.Node {
 	return y
 }
 
-func (n fno) fourier(s graphs.Scope, x graphs.Node) graphs.Node {
-	modes := slices.Repeat([]int{n.modes}, n.task.Layout.Dims())
+func (c FNO) fourier(n network, s graphs.Scope, x graphs.Node) graphs.Node {
+	modes := slices.Repeat([]int{c.Modes}, n.task.Layout.Dims())
 	if n.features == reals {
 		return layers.Spectral{Width: n.hidden, Modes: modes}.Apply(s, x)
 	}
@@ -63,18 +53,16 @@ func (n fno) fourier(s graphs.Scope, x graphs.Node) graphs.Node {
 }
 
 // pad appends zeros to each axis that is not periodic, so that a Fourier layer does not join its ends.
-func (n fno) pad(s graphs.Scope, x graphs.Node) graphs.Node {
+func (c FNO) pad(n network, s graphs.Scope, x graphs.Node) graphs.Node {
 	for i, axis := range n.task.Layout.Axes {
 		shape := graphs.Shape(x)
-		if shape[1+i] = int(math.Round(n.padding * float64(shape[1+i]))); shape[1+i] > 0 && !axis.Periodic {
+		if shape[1+i] = int(math.Round(c.Padding * float64(shape[1+i]))); shape[1+i] > 0 && !axis.Periodic {
 			x = graphs.Concat(1+i, x, s.Constant(make([]float32, kernels.Size(shape)), shape...))
 		}
 	}
 	return x
 }
 
-func (n fno) traits() traits { return traits{minCells: 2 * n.modes, spectral: true} }
-
-func (n fno) floats(float64) (kernel, cell float64) {
-	return 0, float64(n.blades() * max(n.width, n.hidden) * (12*n.blocks + 6))
+func (c FNO) floats(n network, _ float64) (kernel, cell float64) {
+	return 0, float64(n.blades() * max(n.width, n.hidden) * (12*c.Blocks + 6))
 }

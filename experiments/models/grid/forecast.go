@@ -34,7 +34,7 @@ func (m *model) Forecast(requests []models.Request) ([]models.Forecast, error) {
 			last++
 		}
 		team, err := m.steppers.Get(shape, m.weights, m.Workers, func(s graphs.Scope) *stepper {
-			history := m.ops.input(s, 1, grid)
+			history := m.network.input(s, 1, grid)
 			return &stepper{history: history, change: s.Output(m.network.apply(s, history.Node))}
 		})
 		if err != nil {
@@ -78,7 +78,7 @@ func (m *model) runsOn(l *lattice) bool {
 	if m.Lines == nil && slices.Equal(l.grid, m.trained.grid) {
 		return true // nothing says that the training grid was another
 	}
-	traits := m.network.traits()
+	traits := m.network.family.traits()
 	for axis, n := range l.grid {
 		same := slices.EqualFunc(l.lines[axis], m.trained.lines[axis], func(a, b float64) bool { return l.near(axis, a, b) })
 		even := l.even(axis) && m.trained.even(axis)
@@ -135,7 +135,7 @@ func (m *model) rollOut(r models.Request, cells []int, plan *graphs.Plan, p *ste
 // advance drops the oldest frame of the history, and appends the last one plus the change.
 func (m *model) advance(p *stepper) {
 	channels := len(m.Scale.Mean)
-	inputs := channels + m.ops.extras()
+	inputs := channels + m.network.extras()
 	for cell := range len(p.change) / channels {
 		frames := batching.Slot(p.history.Data, cell, m.History*inputs)
 		copy(frames, frames[inputs:])

@@ -2,7 +2,6 @@ package grid
 
 import (
 	"math"
-	"reflect"
 	"slices"
 	"testing"
 
@@ -44,12 +43,11 @@ func TestWidthsMatchTheCliffordTwin(t *testing.T) {
 	} {
 		kind, _ := models.Find(c.name)
 		a := kind.Defaults().(architecture)
-		o := operators{common: a.shared(), task: models.Task{Layout: torus(16, 16), History: 2}, features: c.features}
-		n, parameters, err := matchTwin(a, o)
-		if err != nil || !reflect.DeepEqual(n, a.network(o, c.want[0], c.want[1])) {
+		n, parameters, err := network{common: a.shared(), family: a, task: models.Task{Layout: torus(16, 16), History: 2}, features: c.features}.matchTwin()
+		if err != nil || [2]int{n.width, n.hidden} != c.want {
 			t.Fatalf("%s is %+v (%v), want the widths %v", c.name, n, err, c.want)
 		}
-		counts[n.traits().spectral] = append(counts[n.traits().spectral], parameters)
+		counts[a.traits().spectral] = append(counts[a.traits().spectral], parameters)
 	}
 	for _, family := range counts {
 		if slices.Max(family) > 1.05*slices.Min(family) {

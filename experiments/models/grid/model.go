@@ -18,7 +18,6 @@ import (
 // Where the network cannot run on the points of a request, it interpolates to and from a grid on which it can.
 type model struct {
 	models.Task
-	ops       operators
 	network   network
 	weights   *graphs.Weights
 	optimiser *graphs.Optimiser
@@ -33,28 +32,28 @@ type model struct {
 	steppers batching.Teams[[3]int, *stepper]
 }
 
-func newModel(a architecture, o operators) (models.Model, error) {
-	n, _, err := matchTwin(a, o)
+func newModel(n network) (models.Model, error) {
+	n, _, err := n.matchTwin()
 	if err != nil {
 		return nil, err
 	}
-	m := &model{Task: o.task, ops: o, network: n, trained: trainingLattice(o.task), steppers: batching.Teams[[3]int, *stepper]{}}
+	m := &model{Task: n.task, network: n, trained: trainingLattice(n.task), steppers: batching.Teams[[3]int, *stepper]{}}
 	if m.trained == nil {
 		return nil, errors.New("a grid model needs a grid whose lines are all distinct: use enf-plus, enf or dino")
 	}
 	m.augmenter = batching.Augmenter{Layout: m.Layout, Seed: m.Seed}
-	if m.augmenter.Generators, err = o.symmetries(); err != nil {
+	if m.augmenter.Generators, err = n.symmetries(); err != nil {
 		return nil, err
 	}
-	if o.features == equivariant || m.augmenter.Turns() {
+	if n.features == equivariant || m.augmenter.Turns() {
 		if m.Scale.Mean, m.Scale.Spread, err = batching.Isotropic(m.Layout, m.Scale.Mean, m.Scale.Spread); err != nil {
 			return nil, err
 		}
 	}
-	if m.weights, err = newWeights(n, o); err != nil {
+	if m.weights, err = n.newWeights(); err != nil {
 		return nil, err
 	}
-	m.optimiser = graphs.NewOptimiser("adam", m.weights, graphs.AdamW{Beta2: 0.99, Decay: o.Decay, Clip: 1, SOAP: o.SOAP})
+	m.optimiser = graphs.NewOptimiser("adam", m.weights, graphs.AdamW{Beta2: 0.99, Decay: n.Decay, Clip: 1, SOAP: n.SOAP})
 	return m, nil
 }
 
@@ -73,7 +72,7 @@ func trainingLattice(task models.Task) *lattice {
 }
 
 // Steps implements models.Model.
-func (m *model) Steps() int { return m.ops.Steps }
+func (m *model) Steps() int { return m.network.Steps }
 
 // Weights implements models.Model.
 func (m *model) Weights() []*graphs.Tensor { return m.weights.Tensors() }
@@ -103,7 +102,7 @@ func (m *model) gridded(l *lattice, t datasets.Trajectory) []float32 {
 
 // setHistory sets dst [cell, frame, input] to fields [frame, channel, cell], the parameters and any positions.
 func (m *model) setHistory(dst []float32, l *lattice, fields, parameters []float32) {
-	channels, inputs, size := len(m.Scale.Mean), len(m.Scale.Mean)+m.ops.extras(), kernels.Size(l.grid)
+	channels, inputs, size := len(m.Scale.Mean), len(m.Scale.Mean)+m.network.extras(), kernels.Size(l.grid)
 	stride := m.History * inputs
 	for k := range m.History {
 		for c := range channels {
@@ -114,7 +113,7 @@ func (m *model) setHistory(dst []float32, l *lattice, fields, parameters []float
 		for cell := 0; inputs > channels && cell < size; cell++ {
 			extras := dst[cell*stride+k*inputs:][channels:inputs]
 			m.Scale.NormaliseParameters(extras, parameters)
-			if m.ops.Positions {
+			if m.network.Positions {
 				copy(extras[len(parameters):], batching.Slot(l.positions(), cell, 2*len(l.axes)))
 			}
 		}
@@ -124,5 +123,5 @@ func (m *model) setHistory(dst []float32, l *lattice, fields, parameters []float
 // latest returns a cell's channels in the last frame of a history.
 func (m *model) latest(history []float32, cell int) []float32 {
 	channels := len(m.Scale.Mean)
-	return batching.Slot(history, (cell+1)*m.History-1, channels+m.ops.extras())[:channels]
+	return batching.Slot(history, (cell+1)*m.History-1, channels+m.network.extras())[:channels]
 }

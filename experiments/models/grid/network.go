@@ -6,36 +6,39 @@ import (
 	"math"
 	"slices"
 
+	"github.com/fieldcast/fieldcast/experiments/models"
 	"github.com/fieldcast/fieldcast/graphs"
 )
 
-// A network takes frames [batch, grid..., frame, input] to the change in the last, [batch, grid..., channel].
-type network interface {
-	apply(s graphs.Scope, frames graphs.Node) graphs.Node
-	traits() traits
-
-	// floats estimates the memory of training: for each worker's expanded kernels, and for each cell of an example.
-	floats(parameters float64) (kernel, cell float64)
+// A network is an architecture over one kind of feature, for one task.
+// Its layers work on fields [batch, grid..., blade, channel], with one blade if the features are real.
+type network struct {
+	common
+	family        architecture
+	task          models.Task
+	features      features
+	width, hidden int // channels between its blocks, and inside one; matchTwin sets them
 }
 
-type traits struct {
-	minCells int  // along each axis
-	spectral bool // its weights act on frequencies, so they mean the same on every even grid over the domain
+// apply adds the network to a graph, as [architecture] describes.
+func (n network) apply(s graphs.Scope, frames graphs.Node) graphs.Node {
+	return n.family.apply(n, s, frames)
 }
 
-// newWeights makes a network's weights, on the smallest grid that it runs on.
-func newWeights(n network, o operators) (*graphs.Weights, error) {
-	weights, grid := graphs.NewWeights(o.task.Seed), slices.Repeat([]int{n.traits().minCells}, o.task.Layout.Dims())
-	_, _, err := graphs.Compile(weights, func(s graphs.Scope) []float32 { return s.Output(n.apply(s, o.input(s, 1, grid).Node)) })
+// newWeights makes the network's weights, on the smallest grid that it runs on.
+func (n network) newWeights() (*graphs.Weights, error) {
+	weights, grid := graphs.NewWeights(n.task.Seed), slices.Repeat([]int{n.family.traits().minCells}, n.task.Layout.Dims())
+	_, _, err := graphs.Compile(weights, func(s graphs.Scope) []float32 { return s.Output(n.apply(s, n.input(s, 1, grid).Node)) })
 	return weights, err
 }
 
 // counter returns the number of parameters as a function of the two widths. That must be linear in
 // either, and then four small networks give it for all.
-func counter(a architecture, o operators) (func(width, hidden int) float64, error) {
+func (n network) counter() (func(width, hidden int) float64, error) {
 	var corners [2][2]float64
 	for i := range 4 {
-		weights, err := newWeights(a.network(o, 1+i/2, 1+i%2), o)
+		n.width, n.hidden = 1+i/2, 1+i%2
+		weights, err := n.newWeights()
 		if err != nil {
 			return nil, fmt.Errorf("width: %w", err)
 		}
@@ -52,15 +55,15 @@ const parameterTolerance = 0.024
 
 // matchTwin returns the network whose two widths, as alike as can be, give it as many parameters as its
 // twin over multivectors has at the set Width.
-func matchTwin(a architecture, o operators) (n network, parameters float64, err error) {
-	twin := o
+func (n network) matchTwin() (matched network, parameters float64, err error) {
+	twin := n
 	twin.features = multivectors
-	countTwin, twinErr := counter(a, twin)
-	count, err := counter(a, o)
+	countTwin, twinErr := twin.counter()
+	count, err := n.counter()
 	if err := cmp.Or(twinErr, err); err != nil {
-		return nil, 0, err
+		return n, 0, err
 	}
-	budget, side := countTwin(o.Width, o.Width), 1
+	budget, side := countTwin(n.Width, n.Width), 1
 	for count(side+1, side+1) <= budget {
 		side++
 	}
@@ -68,10 +71,11 @@ func matchTwin(a architecture, o operators) (n network, parameters float64, err 
 		for width := max(1, side-gap); width <= side+gap+1; width++ {
 			for _, hidden := range []int{width - gap, width + gap} {
 				if hidden > 0 && math.Abs(count(width, hidden)/budget-1) <= parameterTolerance {
-					return a.network(o, width, hidden), count(width, hidden), nil
+					n.width, n.hidden = width, hidden
+					return n, count(width, hidden), nil
 				}
 			}
 		}
 	}
-	return nil, 0, fmt.Errorf("width: at %d, no widths match the %.0f parameters of the Clifford model; raise it", o.Width, budget)
+	return n, 0, fmt.Errorf("width: at %d, no widths match the %.0f parameters of the Clifford model; raise it", n.Width, budget)
 }

@@ -1,6 +1,9 @@
 package grid
 
-import "github.com/fieldcast/fieldcast/graphs"
+import (
+	"github.com/fieldcast/fieldcast/experiments/models"
+	"github.com/fieldcast/fieldcast/graphs"
+)
 
 // ResNet describes a network of residual blocks, each of two convolutions of size 3.
 type ResNet struct {
@@ -8,21 +11,13 @@ type ResNet struct {
 	Dilations []int `json:"dilations" validate:"min=1,max=64,dive,min=1,max=256" doc:"The dilation of each residual block."`
 }
 
-func (ResNet) check(operators) error { return nil }
+func (ResNet) traits() traits { return traits{minCells: 1} }
 
-func (c ResNet) network(o operators, width, hidden int) network {
-	return resnet{o, c.Dilations, width, hidden}
-}
+func (ResNet) check(models.Task) error { return nil }
 
-type resnet struct {
-	operators
-	dilations     []int
-	width, hidden int
-}
-
-func (n resnet) apply(s graphs.Scope, frames graphs.Node) graphs.Node {
-	x := n.lift(s, frames, n.width)
-	for i, dilation := range n.dilations {
+func (c ResNet) apply(n network, s graphs.Scope, frames graphs.Node) graphs.Node {
+	x := n.lift(s, frames)
+	for i, dilation := range c.Dilations {
 		block := s.At("block", i)
 		h := n.conv(block.In("first"), n.activate(n.normalise(block, x)), n.hidden, 3, dilation)
 		x = graphs.Add(x, n.conv(block.In("second"), n.activate(h), n.width, 3, dilation))
@@ -30,10 +25,8 @@ func (n resnet) apply(s graphs.Scope, frames graphs.Node) graphs.Node {
 	return n.head(s, x)
 }
 
-func (resnet) traits() traits { return traits{minCells: 1} }
-
-func (n resnet) floats(parameters float64) (kernel, cell float64) {
-	dims, convs, field := n.task.Layout.Dims(), 2*len(n.dilations), n.blades()*max(n.width, n.hidden)
+func (c ResNet) floats(n network, parameters float64) (kernel, cell float64) {
+	dims, convs, field := n.task.Layout.Dims(), 2*len(c.Dilations), n.blades()*max(n.width, n.hidden)
 	if n.features == equivariant && dims == 3 { // stencils need no expanded kernel, but 27 neighbours and a bias for each cell
 		return 0, float64(field*(7*convs+6) + 27*convs)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/experiments/models"
 	"github.com/fieldcast/fieldcast/experiments/models/internal/batching"
+	"github.com/fieldcast/fieldcast/graphs"
 	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
@@ -36,22 +37,33 @@ func (c common) shared() common { return c }
 // An architecture is the settings of one family of networks. It embeds common.
 type architecture interface {
 	shared() common
+	traits() traits
 
-	// check reports settings that do not suit the operators' task.
-	check(operators) error
+	// check reports settings that do not suit a task.
+	check(models.Task) error
 
-	// network returns the network that has width channels between its blocks, and hidden inside one.
-	network(o operators, width, hidden int) network
+	// apply takes frames [batch, grid..., frame, input] to the change in the last, [batch, grid..., channel].
+	apply(n network, s graphs.Scope, frames graphs.Node) graphs.Node
+
+	// floats estimates the memory of training: for each worker's expanded kernels, and for each cell of an example.
+	floats(n network, parameters float64) (kernel, cell float64)
+}
+
+type traits struct {
+	minCells int  // along each axis
+	spectral bool // its weights act on frequencies, so they mean the same on every even grid over the domain
 }
 
 // register adds a model: an architecture over one kind of feature.
 func register[A architecture](name string, f features, defaults A) {
-	over := func(a A, task models.Task) operators { return operators{common: a.shared(), task: task, features: f} }
+	over := func(a A, task models.Task) network {
+		return network{common: a.shared(), family: a, task: task, features: f}
+	}
 	models.Register(models.Definition[A]{
 		Name: name, Grid: true, Rank: 2, Defaults: defaults,
-		New:   func(a A, task models.Task) (models.Model, error) { return newModel(a, over(a, task)) },
-		Check: func(a A, task models.Task) error { return check(a, over(a, task)) },
-		Bytes: func(a A, task models.Task) float64 { return bytes(a, over(a, task)) },
+		New:   func(a A, task models.Task) (models.Model, error) { return newModel(over(a, task)) },
+		Check: func(a A, task models.Task) error { return over(a, task).check() },
+		Bytes: func(a A, task models.Task) float64 { return over(a, task).bytes() },
 	})
 }
 
@@ -67,44 +79,44 @@ func init() {
 	register("cfno", multivectors, fno)
 }
 
-func check(a architecture, o operators) error {
-	task := o.task
-	if err := a.check(o); err != nil {
+func (n network) check() error {
+	task := n.task
+	if err := n.family.check(task); err != nil {
 		return err
 	}
 	switch dims := task.Layout.Dims(); {
 	case dims > 3:
 		return errors.New("width: this model needs data on a grid of up to three axes; use enf or dino")
-	case o.features == rotational && dims != 2:
+	case n.features == rotational && dims != 2:
 		return fmt.Errorf("width: the rotational convolution is for two dimensions, and the data has %d; use cresnet", dims)
 	case task.Frames <= task.History:
 		return fmt.Errorf("steps: after a history of %d frames, none of the %d supervised ones is left to predict; lower data.history or raise data.supervised",
 			task.History, task.Frames)
 	}
-	if _, err := o.symmetries(); err != nil {
+	if _, err := n.symmetries(); err != nil {
 		return err
 	}
-	_, _, err := matchTwin(a, o)
+	_, _, err := n.matchTwin()
 	return err
 }
 
 // symmetries returns the generators of the augmentation, which must take the grid onto itself.
-func (o operators) symmetries() ([]datasets.Symmetry, error) {
-	layout, key := o.task.Layout, "augment"
+func (n network) symmetries() ([]datasets.Symmetry, error) {
+	layout, key := n.task.Layout, "augment"
 	var turns []datasets.Symmetry
-	if o.Turns {
+	if n.Turns {
 		turns, key = layout.Domain(false).Symmetries(), "turns"
-		if o.Positions || len(turns) < layout.Dims()*(layout.Dims()-1)/2 {
+		if n.Positions || len(turns) < layout.Dims()*(layout.Dims()-1)/2 {
 			return nil, errors.New("turns: quarter turns need axes of one length and kind of boundary, and positions=false; set turns=false")
 		}
 	}
-	generators, err := o.Generators(layout, turns...)
+	generators, err := n.Generators(layout, turns...)
 	if len(generators) == 0 {
 		return nil, err
 	}
-	l := trainingLattice(o.task)
-	for axis, n := range layout.Grid {
-		resizes := func(s datasets.Symmetry) bool { return s.From != nil && layout.Grid[s.From[axis]] != n }
+	l := trainingLattice(n.task)
+	for axis, cells := range layout.Grid {
+		resizes := func(s datasets.Symmetry) bool { return s.From != nil && layout.Grid[s.From[axis]] != cells }
 		if l == nil || !l.even(axis) || slices.ContainsFunc(generators, resizes) {
 			return nil, fmt.Errorf("%s: this needs an even grid, with as many points along the axes that it exchanges; set %[1]s=false", key)
 		}
@@ -112,9 +124,9 @@ func (o operators) symmetries() ([]datasets.Symmetry, error) {
 	return generators, nil
 }
 
-func bytes(a architecture, o operators) float64 {
-	n, parameters, _ := matchTwin(a, o) // check has reported any error
-	kernel, cell := n.floats(parameters)
-	weights := parameters*float64(3+2*o.task.Workers) + kernel*float64(o.task.Workers)
-	return 4 * (weights + cell*float64(kernels.Size(o.task.Layout.Grid))*float64(o.Batch))
+func (n network) bytes() float64 {
+	n, parameters, _ := n.matchTwin() // check has reported any error
+	kernel, cell := n.family.floats(n, parameters)
+	weights := parameters*float64(3+2*n.task.Workers) + kernel*float64(n.task.Workers)
+	return 4 * (weights + cell*float64(kernels.Size(n.task.Layout.Grid))*float64(n.Batch))
 }

@@ -36,13 +36,13 @@ func (m *model) prepare(train *datasets.Set) (err error) {
 	if m.trained = newLattice(m.Layout.Axes, train.Trajectories[0].Points); m.trained == nil {
 		return errors.New("a grid model learns from whole grids, and these points are not one: use enf-plus, enf or dino")
 	}
-	m.sampler = batching.NewSampler(m.Seed, "grid", len(m.starts), m.ops.Batch)
+	m.sampler = batching.NewSampler(m.Seed, "grid", len(m.starts), m.network.Batch)
 	newTrainer := graphs.NewTrainer[ports]
-	if m.network.traits().spectral && m.sampler.Size <= 2*m.Workers { // each worker then reads the weights of only its own modes
+	if m.network.family.traits().spectral && m.sampler.Size <= 2*m.Workers { // each worker then reads the weights of only its own modes
 		newTrainer = graphs.NewJointTrainer
 	}
 	m.trainer, err = newTrainer(m.optimiser, m.sampler.Size, m.Workers, func(s graphs.Scope, share graphs.Share) ports {
-		history := m.ops.input(s, share.Count, m.trained.grid)
+		history := m.network.input(s, share.Count, m.trained.grid)
 		change := m.network.apply(s, history.Node)
 		p := ports{history, s.Input(graphs.Shape(change)...), s.Input(graphs.Shape(change)...)}
 		s.Minimise(graphs.MeanSquare(graphs.Mul(graphs.Sub(change, p.change.Node), p.mask.Node)))
@@ -59,7 +59,7 @@ func (m *model) Train(train *datasets.Set, step int) (float64, error) {
 		}
 	}
 	items := m.sampler.Batch(step)
-	return m.trainer.Step(m.ops.Rate*graphs.Cosine(step, m.Steps()), func(share graphs.Share, p ports) {
+	return m.trainer.Step(m.network.Rate*graphs.Cosine(step, m.Steps()), func(share graphs.Share, p ports) {
 		for i, item := range items[share.First:][:share.Count] {
 			own := func(port graphs.Port) []float32 { return batching.Slot(port.Data, i, len(port.Data)/share.Count) }
 			example, from := step*len(items)+share.First+i, m.starts[item]
@@ -76,8 +76,8 @@ func (m *model) Train(train *datasets.Set, step int) (float64, error) {
 func (m *model) setExample(history, change, mask []float32, t datasets.Trajectory, r *rand.Rand) {
 	channels := len(m.Scale.Mean)
 	m.setHistory(history, m.trained, m.gridded(m.trained, t.Window(0, m.History)), t.Parameters)
-	if noise := float32(m.ops.Noise * math.Sqrt(12)); noise > 0 { // the width of a uniform distribution
-		for frame := range slices.Chunk(history, channels+m.ops.extras()) {
+	if noise := float32(m.network.Noise * math.Sqrt(12)); noise > 0 { // the width of a uniform distribution
+		for frame := range slices.Chunk(history, channels+m.network.extras()) {
 			for c := range channels {
 				frame[c] += noise * (r.Float32() - 0.5)
 			}
