@@ -8,7 +8,6 @@ import (
 	"github.com/fieldcast/fieldcast/experiments/models/internal/batching"
 	"github.com/fieldcast/fieldcast/experiments/models/internal/latent"
 	"github.com/fieldcast/fieldcast/graphs"
-	"github.com/fieldcast/fieldcast/graphs/kernels"
 	"github.com/fieldcast/fieldcast/layers"
 )
 
@@ -96,12 +95,7 @@ func (m *model) fit(requests []models.Request) ([][]float32, error) {
 		f.SetPoints(0, seen, chosen, nil)
 		f.SetFrames(0, seen, len(seen.Times)-1)
 		f.share.Data[0] = 1 / float32(len(chosen)*m.filters.Channels)
-		clear(f.code.Data)
-		first, second := slices.Clone(f.code.Data), slices.Clone(f.code.Data)
-		for step, run := 1, plan.Run; step <= m.settings.FitSteps; step, run = step+1, plan.Rerun {
-			run()
-			kernels.Adam(f.code.Data, first, second, f.code.Grad, m.settings.LatentAdam().Update(float64(step), m.settings.FitRate*m.settings.Schedule(step-1, m.settings.FitSteps), 0))
-		}
+		m.settings.Fit(plan, f.code, m.settings.FitSteps, m.settings.FitRate, nil)
 		codes[job] = slices.Clone(f.code.Data)
 	})
 	return codes, nil

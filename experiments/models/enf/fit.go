@@ -17,7 +17,6 @@ const fitBatch = 16
 type fitter struct {
 	*latent.Sample
 	offsets, pulls graphs.Port
-	first, second  []float32 // Adam's moments
 }
 
 func (m *model) newFitter(s graphs.Scope, batch int) fitter {
@@ -25,7 +24,6 @@ func (m *model) newFitter(s graphs.Scope, batch int) fitter {
 		Sample:  m.NewSample(s, s.Input, batch, batch, 1, m.settings.FitPoints),
 		offsets: s.Variable(m.BatchOf(batch)...), pulls: s.Input(batch, 1, 1),
 	}
-	f.first, f.second = slices.Clone(f.offsets.Data), slices.Clone(f.offsets.Data)
 	field := m.Decode(s.Pace(0), m.latents(s, f.offsets.Node), f.Points.Node)
 	s.Minimise(graphs.Add(f.Loss(field), graphs.MeanSquare(graphs.Mul(f.offsets.Node, f.pulls.Node))))
 	return f
@@ -47,10 +45,7 @@ func (m *model) fit(requests []models.Request) ([][]float32, error) {
 			f.pulls.Data[i] = float32(math.Sqrt(c.Pull + c.SparsePull/float64(len(orders[i]))))
 		}
 		chosen := make([]int, c.FitPoints)
-		clear(f.offsets.Data)
-		clear(f.first)
-		clear(f.second)
-		for step, run := 0, plan.Run; step < c.FitSteps; step, run = step+1, plan.Rerun {
+		c.Fit(plan, f.offsets, c.FitSteps, c.FitRate, func(step int) {
 			for i, r := range own {
 				for n := range chosen {
 					chosen[n] = orders[i][(step*c.FitPoints+n)%len(orders[i])]
@@ -58,9 +53,7 @@ func (m *model) fit(requests []models.Request) ([][]float32, error) {
 				f.SetPoints(i, r.Seen, chosen, nil)
 				f.SetFrames(i, r.Seen, len(r.Seen.Times)-1)
 			}
-			run()
-			kernels.Adam(f.offsets.Data, f.first, f.second, f.offsets.Grad, c.LatentAdam().Update(float64(step+1), c.FitRate*c.Schedule(step, c.FitSteps), 0))
-		}
+		})
 		for i := range own {
 			states[job*batch+i] = slices.Clone(m.start)
 			kernels.MulAdd(states[job*batch+i], m.paces, batching.Slot(f.offsets.Data, i, len(m.start)))

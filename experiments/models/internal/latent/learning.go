@@ -1,6 +1,9 @@
 package latent
 
-import "github.com/fieldcast/fieldcast/graphs"
+import (
+	"github.com/fieldcast/fieldcast/graphs"
+	"github.com/fieldcast/fieldcast/graphs/kernels"
+)
 
 // Learning holds the settings of a continuous model's optimiser.
 type Learning struct {
@@ -26,4 +29,17 @@ func (l Learning) Schedule(step, steps int) float64 {
 		return graphs.Cosine(step, steps)
 	}
 	return 1
+}
+
+// Fit takes Adam steps on a plan's variable, from zero. It calls fill, unless that is nil, before each step.
+func (l Learning) Fit(plan *graphs.Plan, variable graphs.Port, steps int, rate float64, fill func(step int)) {
+	clear(variable.Data)
+	first, second := make([]float32, len(variable.Data)), make([]float32, len(variable.Data))
+	for step, run := 0, plan.Run; step < steps; step, run = step+1, plan.Rerun {
+		if fill != nil {
+			fill(step)
+		}
+		run()
+		kernels.Adam(variable.Data, first, second, variable.Grad, l.LatentAdam().Update(float64(step+1), rate*l.Schedule(step, steps), 0))
+	}
 }
