@@ -107,7 +107,7 @@ func (t *attentionTile) forward() {
 		kernels.Gemm(scores.Block(0, 0, t.heads, t.count), t.windows(t.In[1], l), t.x)
 		eachFeatureTile(t.hidden, t.count, func(first, count int) {
 			h := t.phases(l, first, count)
-			kernels.Sin(h.Data, h.Data)
+			kernels.SinCos(h.Data, h.Data, h.Data)
 			kernels.GemmAdd(scores, keys.Block(0, first, t.rows, count), h)
 		})
 	}

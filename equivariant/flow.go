@@ -21,12 +21,16 @@ type EGNN struct {
 
 // Field returns the ODE on states [batch, latent, pose+width] that moves positions, orientations
 // and appearances. The context, which may be nil, holds invariants [batch, parameter] that it depends on.
-func (e EGNN) Field(s graphs.Scope, context graphs.Node) func(state graphs.Node) graphs.Node {
-	return func(state graphs.Node) graphs.Node { return e.FieldNear(s, state, context)(state) }
+// If the ODE is Still, every state must have the poses of start, whose edges are made once. Otherwise start is not used.
+func (e EGNN) Field(s graphs.Scope, start, context graphs.Node) func(state graphs.Node) graphs.Node {
+	if e.Still {
+		return e.fieldAt(s, start, context)
+	}
+	return func(state graphs.Node) graphs.Node { return e.fieldAt(s, state, context)(state) }
 }
 
-// FieldNear is Field for states that have the poses of the given one, as all do in the rollout of a Still ODE.
-func (e EGNN) FieldNear(s graphs.Scope, start, context graphs.Node) func(state graphs.Node) graphs.Node {
+// fieldAt is Field for states that have the poses of the given one.
+func (e EGNN) fieldAt(s graphs.Scope, start, context graphs.Node) func(state graphs.Node) graphs.Node {
 	poses, _ := Split(e.Group, start)
 	edges := pairs(e.Group, poses)
 	return func(state graphs.Node) graphs.Node {

@@ -85,13 +85,6 @@ func RegisterGroup(name string, build func(periodic []bool) (Group, error)) erro
 	return nil
 }
 
-// GroupNames returns the names of the registered groups, sorted.
-func GroupNames() []string {
-	registry.Lock()
-	defer registry.Unlock()
-	return slices.Sorted(maps.Keys(registry.groups))
-}
-
 // NewGroup returns a registered group, for a domain of 1 to 3 axes that are periodic or not. These are built in:
 //
 //   - "se2" and "se3": shifts and rotations of a plane or a space without periodic axes.
@@ -100,10 +93,10 @@ func GroupNames() []string {
 //   - "none": no symmetry, for ablation. Poses are positions, and layers see absolute coordinates.
 func NewGroup(name string, periodic []bool) (Group, error) {
 	registry.Lock()
-	build := registry.groups[name]
+	build, names := registry.groups[name], slices.Sorted(maps.Keys(registry.groups))
 	registry.Unlock()
 	if build == nil {
-		return nil, fmt.Errorf("there is no group %q; use one of %s", name, strings.Join(GroupNames(), ", "))
+		return nil, fmt.Errorf("there is no group %q; use one of %s", name, strings.Join(names, ", "))
 	}
 	if len(periodic) < 1 || len(periodic) > 3 {
 		return nil, fmt.Errorf("a group acts on 1 to 3 axes, not %d", len(periodic))

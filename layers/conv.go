@@ -85,10 +85,11 @@ type Conv struct {
 func (l Conv) Apply(s graphs.Scope, x graphs.Node) graphs.Node {
 	in := graphs.Dim(x, -1)
 	weight := s.Weight("weight", l.Windows.Init(in), append(l.Windows.Taps(), in, l.Width)...)
-	if l.NoBias {
-		return Convolve(x, weight, nil, l.Windows)
+	var bias graphs.Node
+	if !l.NoBias {
+		bias = s.Weight("bias", l.Windows.Init(in), l.Width)
 	}
-	return Convolve(x, weight, s.Weight("bias", l.Windows.Init(in), l.Width), l.Windows)
+	return Convolve(x, weight, bias, l.Windows, 1)
 }
 
 // Convolve returns the cross-correlation
@@ -96,15 +97,13 @@ func (l Conv) Apply(s graphs.Scope, x graphs.Node) graphs.Node {
 //	y[p] = bias + Σ_t x[stride·p + dilation·t - padding]·kernel[t]
 //
 // for x [batch, grid..., in], kernel [taps..., in, out] and bias [out], which may be nil.
-func Convolve(x, kernel, bias graphs.Node, windows Windows) graphs.Node {
-	if windows.Pointwise() {
+//
+// The channels form 1 or 2 parts. With 2, the kernel's matrices have the form [[A, B], [B, A]], which takes
+// half the multiplications, and kernel holds only A and B, as [2, taps..., in/2, out/2].
+func Convolve(x, kernel, bias graphs.Node, windows Windows, parts int) graphs.Node {
+	graphs.Require(parts == 1 || parts == 2, "the channels of a convolution form 1 or 2 parts, not %d", parts)
+	if parts == 1 && windows.Pointwise() {
 		return Affine(x, graphs.Reshape(kernel, -1, graphs.Dim(kernel, -1)), bias, nil)
 	}
-	return winograd(x, kernel, bias, windows, 1)
-}
-
-// ConvolveHalves is [Convolve], in half the multiplications, for a kernel whose matrices have the form
-// [[A, B], [B, A]]. It takes A and B as [2, taps..., in/2, out/2].
-func ConvolveHalves(x, kernel, bias graphs.Node, windows Windows) graphs.Node {
-	return winograd(x, kernel, bias, windows, 2)
+	return winograd(x, kernel, bias, windows, parts)
 }

@@ -86,6 +86,7 @@ func TestGridLayersRefuse(t *testing.T) {
 		"do not form groups of 2":    layers.GroupNorm{Size: 2}.Apply,
 		"needs running moments":      layers.BatchNorm{Frozen: true}.Apply,
 		"do not suit the shape [1 7": layers.BatchNorm{Running: layers.NewMoments("", 4, 2)}.Apply,
+		"1 or 2 parts, not 3":        func(_ graphs.Scope, x graphs.Node) graphs.Node { return layers.Convolve(x, x, nil, nil, 3) },
 	} {
 		_, _, err := graphs.Compile(graphs.NewWeights(0), func(s graphs.Scope) graphs.Node { return l(s, s.Input(1, 7, 4, 3).Node) })
 		if err == nil || !strings.Contains(err.Error(), want) {

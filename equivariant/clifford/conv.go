@@ -66,11 +66,7 @@ func (l Conv) convolve(x, blocks, bias graphs.Node, parts int) graphs.Node {
 	blades, in := l.Algebra.Blades(), l.Algebra.channels(x)
 	size, points := blades/parts, graphs.Shape(x)[:x.Dims()-2]
 	kernel := graphs.Transpose(graphs.Reshape(blocks, -1, size, parts, size, in, l.Width), 2, 0, 1, 4, 3, 5)
-	convolve := layers.Convolve
-	if parts == 2 {
-		convolve = layers.ConvolveHalves
-	}
-	y := convolve(graphs.Reshape(x, append(points, blades*in)...), graphs.Reshape(kernel, -1, size*in, size*l.Width), bias, l.Windows)
+	y := layers.Convolve(graphs.Reshape(x, append(points, blades*in)...), graphs.Reshape(kernel, -1, size*in, size*l.Width), bias, l.Windows, parts)
 	return graphs.Reshape(y, append(graphs.Shape(y)[:len(points)], blades, l.Width)...)
 }
 

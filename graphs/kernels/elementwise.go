@@ -9,9 +9,6 @@ func Sub(dst, a, b []float32) { active.sub(dst, fit(a, dst), fit(b, dst)) }
 // Mul sets dst = a * b.
 func Mul(dst, a, b []float32) { active.mul(dst, fit(a, dst), fit(b, dst)) }
 
-// Div sets dst = a / b.
-func Div(dst, a, b []float32) { active.div(dst, fit(a, dst), fit(b, dst)) }
-
 // Max sets dst to the larger of a and b.
 func Max(dst, a, b []float32) { active.max(dst, fit(a, dst), fit(b, dst)) }
 
@@ -29,17 +26,17 @@ func AddScaled(dst, a, x []float32, factor float32) {
 	active.addScaled(dst, fit(a, dst), fit(x, dst), factor)
 }
 
-// Exp sets y = exp(x), to 3e-7 relative. It clamps x to ±60, which keeps results clear of denormals.
-func Exp(y, x []float32) { active.exp(y, fit(x, y)) }
-
-// Sin sets y = sin(x), to 3e-7 for |x| up to 1e4.
-func Sin(y, x []float32) { active.sin(y, fit(x, y)) }
-
 // An Activation sets y to a function of x and slope to its derivative. If the two are one slice, it gets y.
 type Activation func(y, slope, x []float32)
 
-// SinCos is the Activation sin(x).
-func SinCos(y, slope, x []float32) { active.sinCos(y, fit(slope, y), fit(x, y)) }
+// SinCos is the Activation sin(x), to 3e-7 for |x| up to 1e4. If y and slope are one slice, it skips the cosine.
+func SinCos(y, slope, x []float32) {
+	if slope, x = fit(slope, y), fit(x, y); len(y) > 0 && &y[0] == &slope[0] {
+		active.sin(y, x)
+	} else {
+		active.sinCos(y, slope, x)
+	}
+}
 
 // SiLU is the Activation x / (1 + exp(-x)).
 func SiLU(y, slope, x []float32) { active.silu(y, fit(slope, y), fit(x, y)) }

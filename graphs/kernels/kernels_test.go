@@ -59,12 +59,12 @@ func TestElementwise(t *testing.T) {
 		{"Add", func(a, b, c, _ []float32) { Add(a, b, c) }},
 		{"Sub", func(a, b, c, _ []float32) { Sub(a, b, c) }},
 		{"Mul", func(a, b, c, _ []float32) { Mul(a, b, c) }},
-		{"Div", func(a, b, c, _ []float32) { Div(a, b, c) }},
+		{"div", func(a, b, c, _ []float32) { div(a, b, c) }},
 		{"Max", func(a, b, c, _ []float32) { Max(a, b, c) }},
 		{"MulAdd", func(a, b, c, _ []float32) { Scale(b, b, 1.0/64); MulAdd(a, b, c) }},
 		{"ScaleAdd", func(a, b, _, _ []float32) { ScaleAdd(a, b, -0.25) }},
-		{"Exp", func(a, b, _, _ []float32) { Scale(b, b, 8); Exp(a, b) }},
-		{"Sin", func(a, b, _, _ []float32) { Scale(b, b, 512); Sin(a, b) }},
+		{"exp", func(a, b, _, _ []float32) { Scale(b, b, 8); exp(a, b) }},
+		{"SinCos without the cosine", func(a, b, _, _ []float32) { Scale(b, b, 512); SinCos(a, a, b) }},
 		{"SinCos", func(a, b, c, _ []float32) { SinCos(a, b, c) }},
 		{"SiLU", func(a, b, c, _ []float32) { SiLU(a, b, c) }},
 		{"GELU", func(a, b, c, _ []float32) { GELU(a, b, c) }},
@@ -85,7 +85,7 @@ func TestElementwise(t *testing.T) {
 
 func TestActivationsKeepNaN(t *testing.T) {
 	onEachSet(t, func(t *testing.T) {
-		for i, f := range []Activation{SinCos, SiLU, GELU, func(y, _, x []float32) { Exp(y, x) }} {
+		for i, f := range []Activation{SinCos, SiLU, GELU, func(y, _, x []float32) { exp(y, x) }} {
 			x := []float32{float32(math.NaN())}
 			if f(x, x, x); !math.IsNaN(float64(x[0])) {
 				t.Errorf("function %d turns NaN into %v", i, x[0])

@@ -40,10 +40,7 @@ func newModel(c Settings, task models.Task) (models.Model, error) {
 	m := &model{settings: c, fitters: batching.Teams[int, fitter]{}, ODE: latent.ODE{
 		Space: sp, Integration: c.Integration, Shape: []int{c.Latents, g.PoseSize() + c.Width},
 		Dynamics: func(s graphs.Scope, start, context graphs.Node) latent.Derivative {
-			if ode.Still {
-				return ode.FieldNear(s.In("ode"), start, context)
-			}
-			return ode.Field(s.In("ode"), context)
+			return ode.Field(s.In("ode"), start, context)
 		},
 		Decode: func(s graphs.Scope, states, points graphs.Node) graphs.Node {
 			poses, appearances := equivariant.Split(g, states)
