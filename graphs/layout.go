@@ -126,15 +126,6 @@ func Concat(axis int, parts ...Node) Node {
 	}, parts...)
 }
 
-// Stack joins arrays of one shape along a new axis.
-func Stack(axis int, parts ...Node) Node {
-	widened := make([]Node, len(parts))
-	for i, part := range parts {
-		widened[i] = Reshape(part, slices.Insert(Shape(part), axis, 1)...)
-	}
-	return Concat(axis, widened...)
-}
-
 func strides(shape []int) []int {
 	s := make([]int, len(shape))
 	for i := range s {

@@ -79,11 +79,6 @@ func TestOps(t *testing.T) {
 			},
 		},
 		{
-			"Stack", [][]int{{2, 1}, {2, 1}},
-			func(x nodes) graphs.Node { return graphs.Stack(1, x[0], x[1]) },
-			func(x [][]float64) []float64 { return []float64{x[0][0], x[1][0], x[0][1], x[1][1]} },
-		},
-		{
 			"broadcast", [][]int{{3, 1, 19}, {5, 1}, {}},
 			func(x nodes) graphs.Node { return graphs.Sub(graphs.Mul(x[0], x[1]), graphs.Scale(x[2], 3)) },
 			func(x [][]float64) []float64 {

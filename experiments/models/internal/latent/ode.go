@@ -82,5 +82,5 @@ func (m *ODE) Rollout(s graphs.Scope, start graphs.Node, x *Sample) graphs.Node 
 			states = append(states, m.Advance(f, states[k-1], graphs.Slice(x.Spans.Node, 1, k, k+1), m.Substeps))
 		}
 	}
-	return graphs.Reshape(graphs.Stack(1, states...), m.BatchOf(-1)...)
+	return graphs.Reshape(graphs.Concat(1, states...), m.BatchOf(-1)...)
 }
