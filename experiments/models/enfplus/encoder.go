@@ -38,7 +38,7 @@ func (m *model) newEncoder(s graphs.Scope, groups, batch, points, masks int) enc
 
 	basis := m.basis(s, e.Points.Node)
 	if masks > 1 {
-		basis = graphs.Reshape(graphs.Stack(1, slices.Repeat([]graphs.Node{basis}, masks)...), groups*masks, -1, points)
+		basis = graphs.Reshape(graphs.Concat(1, slices.Repeat([]graphs.Node{basis}, masks)...), groups*masks, -1, points)
 	}
 	basis = graphs.Mul(basis, e.known.Node)
 	values, fit := graphs.Mul(byMask(e.Values.Node), e.known.Node), layers.Ridge(basis, e.penalty.Node)
