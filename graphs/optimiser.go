@@ -11,14 +11,16 @@ import (
 // AdamW holds an optimiser's settings. The zero value is plain Adam.
 type AdamW struct {
 	Beta1, Beta2 float64 // 0 stands for 0.9 and 0.999
+	Epsilon      float64 // the size of gradient, after clipping, below which steps shrink with it; 0 stands for 1e-12
 	Decay        float64 // a matrix shrinks by rate*Decay each step; a vector, such as a bias, does not
 	Clip         float64 // the longest gradient; 0 for no limit
+	WholeRows    bool    // with SOAP, also precondition a weight of one row, by the full matrix of its gradient's moments
 	SOAP         bool    // precondition matrices; far fewer steps reach the same loss
 }
 
 // Update returns the scalars of update number count, from 1, for a gradient of the given length.
 func (a AdamW) Update(count, rate, norm float64) kernels.AdamStep {
-	const epsilon = 1e-12
+	epsilon := cmp.Or(a.Epsilon, 1e-12)
 	beta1, beta2 := cmp.Or(a.Beta1, 0.9), cmp.Or(a.Beta2, 0.999)
 	scale, correction := 1.0, math.Sqrt(1-math.Pow(beta2, count))
 	if a.Clip > 0 && norm > a.Clip {
@@ -69,7 +71,7 @@ func (o *Optimiser) momentsOf(t *Tensor) moments {
 	}
 	m := moments{of: t, first: NewTensor(o.name+"/first/"+t.Name, t.Shape...), second: NewTensor(o.name+"/second/"+t.Name, t.Shape...)}
 	if o.settings.SOAP {
-		m.soap = newSOAP(o.name+"/soap/"+t.Name, t)
+		m.soap = newSOAP(o.name+"/soap/"+t.Name, t, o.settings.WholeRows)
 	}
 	o.moments = append(o.moments, m)
 	return m

@@ -73,13 +73,13 @@ type soap struct {
 }
 
 // newSOAP returns nil for a weight that is not a matrix of a size worth rotating.
-func newSOAP(name string, t *Tensor) *soap {
+func newSOAP(name string, t *Tensor, wholeRows bool) *soap {
 	if len(t.Shape) < 2 {
 		return nil
 	}
 	cols := t.Shape[len(t.Shape)-1]
 	rows := len(t.Data) / cols
-	if min(rows, cols) < 2 || max(rows, cols) > soapLimit {
+	if whole := wholeRows && rows == 1 && cols <= 2*soapLimit; !whole && (min(rows, cols) < 2 || max(rows, cols) > soapLimit) {
 		return nil
 	}
 	return &soap{
