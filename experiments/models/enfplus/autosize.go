@@ -2,6 +2,7 @@ package enfplus
 
 import (
 	"math"
+	"slices"
 
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/experiments/models"
@@ -9,9 +10,23 @@ import (
 	"github.com/fieldcast/fieldcast/experiments/models/internal/latent"
 )
 
-// autoSize chooses sizes for the data's layout and its number of points in a frame.
-// If the number of latents is given, the other sizes follow from it.
+// denseKeys are the settings that only the dense form reads. Whoever gives one wants that form.
+var denseKeys = []string{"latents", "width", "hidden", "frequency", "window", "repeats", "prior_layers", "points", "many", "few", "sparse_share"}
+
+// autoSize chooses a lattice where the data and the given settings allow one, and otherwise the dense form.
 func (c *Settings) autoSize(task models.Task, train *datasets.Set, given func(key string) bool) {
+	dense := slices.ContainsFunc(denseKeys, given) || c.Group != "translation" && c.Group != "torus"
+	if given("modes") {
+		dense = len(c.Modes) != task.Layout.Dims()
+	}
+	if dense || !c.sizeLattice(task, train, given) {
+		c.sizeDense(task, train, given)
+	}
+}
+
+// sizeDense chooses sizes for the data's layout and its number of points in a frame.
+// If the number of latents is given, the other sizes follow from it.
+func (c *Settings) sizeDense(task models.Task, train *datasets.Set, given func(key string) bool) {
 	dims, latents := task.Layout.Dims(), c.Latents
 	points := len(train.Trajectories[0].Points) / dims
 	switch c.Latents, c.Width = 16, 16; {

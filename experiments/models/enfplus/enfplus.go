@@ -35,6 +35,9 @@ type model struct {
 }
 
 func newModel(c Settings, task models.Task) (models.Model, error) {
+	if len(c.Modes) > 0 {
+		return newLatticeModel(c, task)
+	}
 	g, groupErr := latent.NewGroup(c.Group, task.Layout)
 	generators, err := c.symmetries(task.Layout)
 	if err := cmp.Or(groupErr, err); err != nil {

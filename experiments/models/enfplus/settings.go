@@ -19,7 +19,9 @@ type Settings struct {
 	Window    float64 `json:"window" validate:"min=0,max=100" doc:"Width of the Gaussian window on attention, where the domain is 2 long; 0 for none."`
 	Repeats   int     `json:"repeats" validate:"min=1,max=512" doc:"How often the physics repeats along a periodic axis. The model is equivariant to shifts by that part of it."`
 
-	Ridge       float64 `json:"ridge" validate:"min=0.0001,max=1000" doc:"The encoder's penalty: about the variance of the observations' noise, over that of the field."`
+	Lattice
+
+	Ridge       float64 `json:"ridge" validate:"min=1e-8,max=1000" doc:"The encoder's penalty: about the variance of the observations' noise, over that of the field."`
 	PriorLayers int     `json:"prior_layers" validate:"min=0,max=16" doc:"Layers of the network that guesses what few points leave open; 0 for none."`
 	ODEHidden   int     `json:"ode_hidden" validate:"min=1,max=2048" doc:"Hidden width of the ODE and of that network."`
 	ODELayers   int     `json:"ode_layers" validate:"min=1,max=16" doc:"The ODE's layers."`
@@ -47,7 +49,7 @@ func init() {
 }
 
 var defaults = Settings{
-	Group: "translation", Latents: 16, Width: 16, Hidden: 64, Frequency: 4, Window: 0.4, Repeats: 1,
+	Group: "translation", Latents: 16, Width: 16, Hidden: 64, Frequency: 4, Window: 0.4, Repeats: 1, Lattice: defaultLattice,
 	Ridge: 1e-3, PriorLayers: 2, ODEHidden: 96, ODELayers: 2, Integration: latent.Integration{Integrator: "midpoint", Substeps: 1},
 	Steps: 10000, Batch: 16, Rollout: 3, Points: 256, Many: 768, Few: 160, SparseShare: 0.25,
 	// So low a clip gives every gradient one length, and the sparse steps' large errors do not drown the others.
@@ -55,6 +57,14 @@ var defaults = Settings{
 }
 
 func (c Settings) check(task models.Task) error {
+	if len(c.Modes) == 0 && c.Ridge < 1e-4 {
+		return errors.New("ridge: without modes, float32 loses a penalty below 1e-4; raise it")
+	}
+	if len(c.Modes) > 0 {
+		if err := c.checkLattice(task); err != nil {
+			return err
+		}
+	}
 	if _, err := latent.NewGroup(c.Group, task.Layout); err != nil {
 		return err
 	}
@@ -86,6 +96,9 @@ func (c Settings) symmetries(l datasets.Layout) ([]datasets.Symmetry, error) {
 }
 
 func (c Settings) bytes(task models.Task) float64 {
+	if len(c.Modes) > 0 {
+		return c.latticeBytes(task)
+	}
 	latents, hidden, depth := float64(c.Latents), float64(c.ODEHidden), float64(c.ODELayers+c.PriorLayers)
 	unknowns, groups := latents*float64(c.Width), float64(task.Workers)
 	if task.Layout.Grid == nil {

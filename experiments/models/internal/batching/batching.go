@@ -26,8 +26,8 @@ func Range(first, last int) []int {
 }
 
 // Gather returns the chosen rows of data [row, width].
-func Gather(data []float32, width int, chosen []int) []float32 {
-	rows := make([]float32, len(chosen)*width)
+func Gather[T any](data []T, width int, chosen []int) []T {
+	rows := make([]T, len(chosen)*width)
 	for k := range width {
 		for i, row := range chosen {
 			rows[i*width+k] = data[row*width+k]

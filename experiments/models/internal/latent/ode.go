@@ -14,7 +14,7 @@ import (
 // Integration holds the settings of a latent ODE's solver.
 type Integration struct {
 	Integrator string `json:"integrator" validate:"oneof=euler midpoint rk4" doc:"The latent ODE's solver: euler, midpoint or rk4."`
-	Substeps   int    `json:"substeps" validate:"min=1,max=16" doc:"Solver steps for each frame."`
+	Substeps   int    `json:"substeps" validate:"min=1,max=64" doc:"Solver steps for each frame."`
 }
 
 // Evaluations returns how often the ODE's network runs for each frame.
