@@ -107,3 +107,13 @@ func (c Clock) Time(date string) (float64, error) {
 	zone := 60*n[7] + math.Copysign(n[8], n[7])
 	return float64(day)*secondsPerDay + 3600*hour + 60*(minute-zone) + second, nil
 }
+
+// Cycles returns the lengths in seconds of the day and of the calendar's mean year, or nil if times are not dates.
+func (c Clock) Cycles() []float64 {
+	const years = 400 // after which every calendar repeats
+	firstDay := c.calendar(true)
+	if firstDay == nil {
+		return nil
+	}
+	return []float64{secondsPerDay, secondsPerDay * float64(firstDay(12*(2000+years))-firstDay(12*2000)) / years}
+}

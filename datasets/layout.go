@@ -14,6 +14,9 @@ type Layout struct {
 	Fields     []Field  `json:"fields"`
 	Parameters []string `json:"parameters"` // names of the scalars that each trajectory carries
 
+	// Inputs are read and never forecast. Trajectory.Known has their values.
+	Inputs []Input `json:"inputs,omitempty"`
+
 	// Symmetries generate the motions that take solutions to solutions, where those are known.
 	Symmetries []Symmetry `json:"symmetries,omitempty"`
 

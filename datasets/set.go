@@ -7,6 +7,7 @@ type Trajectory struct {
 	Points     []float32 // [point, axis], from Axis.Origin; on a grid the last axis runs fastest
 	Values     []float32 // [frame, point, channel], from Layout.Offsets; NaN where nothing was measured
 	Parameters []float32 // one for each of Layout.Parameters
+	Known      Known     // the values of Layout.Inputs
 }
 
 // Frame returns the values of frame k as [point, channel].
@@ -15,7 +16,7 @@ func (t Trajectory) Frame(k int) []float32 {
 	return t.Values[k*size : (k+1)*size]
 }
 
-// Window returns the frames from first up to, but without, last.
+// Window returns the frames from first up to, but without, last. Known stays whole.
 func (t Trajectory) Window(first, last int) Trajectory {
 	size := len(t.Values) / len(t.Times)
 	t.Times, t.Values = t.Times[first:last], t.Values[first*size:last*size]

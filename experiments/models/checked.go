@@ -19,6 +19,14 @@ type checked struct {
 	given, supervised *datasets.Set // the last training set, and what the model may see of it
 }
 
+// unwrap returns the model that a kind's definition built.
+func unwrap(model Model) Model {
+	if c, ok := model.(*checked); ok {
+		return c.Model
+	}
+	return model
+}
+
 func (c *checked) Train(train *datasets.Set, step int) (float64, error) {
 	if train == nil || step < 0 {
 		return 0, errors.New("training needs a set, and a step from 0 on")
@@ -46,6 +54,9 @@ func (c *checked) supervise(train *datasets.Set) (*datasets.Set, error) {
 		t = t.Window(0, min(c.task.Frames, len(t.Times)))
 		for len(t.Times) > c.task.History && batching.Empty(t.Frame(0)) {
 			t = t.Window(1, len(t.Times))
+		}
+		if err := c.checkKnown(t, t.Times[0], t.Times[len(t.Times)-1]); err != nil {
+			return nil, fmt.Errorf("trajectory %d: %w", i, err)
 		}
 		set.Trajectories = append(set.Trajectories, t)
 	}
@@ -102,18 +113,81 @@ func (c *checked) check(r Request) error {
 	}):
 		return fmt.Errorf("times must increase from the last observed one, %g, by at most %d frames", seen.Times[last], maxHorizon)
 	}
+	first, last := r.Seen.Times[len(r.Seen.Times)-c.task.History], r.Seen.Times[len(r.Seen.Times)-1]
+	if r.Window != nil {
+		if err := c.checkWindow(*r.Window, last); err != nil {
+			return err
+		}
+		for _, t := range r.Window.Earlier {
+			first = min(first, t.Times[0])
+		}
+	}
+	if len(r.Times) > 0 {
+		last = r.Times[len(r.Times)-1]
+	}
+	return c.checkKnown(r.Seen, first, last)
+}
+
+// maxWindow is the most frames that a window may reach back.
+const maxWindow = 1000
+
+// checkWindow checks a window that ends at time last.
+func (c *checked) checkWindow(w Window, last float64) error {
+	channels := c.task.Layout.Channels()
+	unusable := func(noise float32) bool { return !(noise >= 0 && noise <= math.MaxFloat32) }
+	switch {
+	case !Assimilates(c.Model):
+		return errors.New("the model starts from its last frames, and cannot use a window of readings: use enf-plus")
+	case w.Noise != nil && (len(w.Noise) != channels || slices.ContainsFunc(w.Noise, unusable)):
+		return fmt.Errorf("the noise %v must be a standard deviation from 0 on for each of the %d channels", w.Noise, channels)
+	}
+	outside := func(t float64) bool {
+		back := (last - t) / c.task.FrameTime
+		return !(back >= -batching.TimeTolerance && back <= maxWindow)
+	}
+	for _, t := range w.Earlier {
+		if err := c.checkValues(t); err != nil {
+			return err
+		}
+		if !slices.IsSorted(t.Times) || slices.ContainsFunc(t.Times, outside) {
+			return fmt.Errorf("the times of earlier readings must increase, within the %d frames up to the last observed one, %s", maxWindow, c.task.Layout.Clock.Date(last))
+		}
+	}
+	return nil
+}
+
+// checkKnown reports whether t has the known inputs from time first to time last. A baseline reads none.
+func (c *checked) checkKnown(t datasets.Trajectory, first, last float64) error {
+	if c.baseline {
+		return nil
+	}
+	layout, times, slack := c.task.Layout, t.Known.Times, batching.TimeTolerance*c.task.FrameTime
+	if err := t.Known.Check(layout); err != nil {
+		return err
+	}
+	for _, input := range layout.Inputs {
+		if date := layout.Clock.Date; !input.Static && (first < times[0]-slack || last > times[len(times)-1]+slack) {
+			return fmt.Errorf("the known input %s is given from %s to %s: give it from %s to %s",
+				input.Name, date(times[0]), date(times[len(times)-1]), date(first), date(last))
+		}
+	}
 	return nil
 }
 
 func (c *checked) checkShape(t datasets.Trajectory) error {
-	layout := c.task.Layout
-	switch dims, channels := layout.Dims(), layout.Channels(); {
+	switch parameters := c.task.Layout.Parameters; {
 	case len(t.Times) < c.task.History:
 		return fmt.Errorf("the model starts from %d frames, and was given %d", c.task.History, len(t.Times))
-	case len(t.Points) == 0 || len(t.Points)%dims != 0 || len(t.Values) != len(t.Times)*len(t.Points)/dims*channels:
+	case len(t.Parameters) != len(parameters):
+		return fmt.Errorf("the model takes the parameters %q, and was given %d", parameters, len(t.Parameters))
+	}
+	return c.checkValues(t)
+}
+
+func (c *checked) checkValues(t datasets.Trajectory) error {
+	dims, channels := c.task.Layout.Dims(), c.task.Layout.Channels()
+	if len(t.Values) == 0 || len(t.Points)%dims != 0 || len(t.Values) != len(t.Times)*len(t.Points)/dims*channels {
 		return fmt.Errorf("the model takes points with %d coordinates and %d values each", dims, channels)
-	case len(t.Parameters) != len(layout.Parameters):
-		return fmt.Errorf("the model takes the parameters %q, and was given %d", layout.Parameters, len(t.Parameters))
 	}
 	return nil
 }

@@ -17,6 +17,7 @@ type Kind struct {
 	Grid, Baseline bool
 
 	rank       int
+	inputs     bool
 	definition interface {
 		defaults() any
 		check(settings any, task Task) (bytes float64, err error)
@@ -50,6 +51,8 @@ func (k Kind) Check(settings any, task Task) (bytes float64, err error) {
 		return 0, fmt.Errorf("%s needs a task with an axis, a field, a trajectory and 1 <= History <= Frames", k.Name)
 	case k.Grid && task.Layout.Grid == nil:
 		return 0, fmt.Errorf("models: %s needs data on a grid, and these points are scattered: choose another model", k.Name)
+	case len(task.Layout.Inputs) > 0 && !k.inputs && !k.Baseline:
+		return 0, fmt.Errorf("models: %s cannot read the known input %s: choose another model, or leave the input out", k.Name, task.Layout.Inputs[0].Name)
 	}
 	if faults, ok := errors.AsType[validator.ValidationErrors](bounds.Struct(settings)); ok {
 		f := faults[0]
@@ -80,7 +83,7 @@ func (k Kind) New(settings any, task Task) (Model, error) {
 	if _, err := k.Check(settings, task); err != nil {
 		return nil, err
 	}
-	if len(task.Scale.Spread) != task.Layout.Channels() || task.FrameTime <= 0 {
+	if len(task.Scale.Spread) != task.Layout.Channels() || len(task.Scale.InputSpread) != len(task.Layout.Inputs) || task.FrameTime <= 0 {
 		return nil, fmt.Errorf("%s needs a task with a scale and a frame time: make it with NewTask", k.Name)
 	}
 	model, err := k.definition.build(k.Copy(settings), task)

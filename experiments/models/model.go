@@ -30,9 +30,29 @@ type Model interface {
 
 // A Request asks for a field at any points and times, given some observations of it.
 type Request struct {
-	Seen   datasets.Trajectory // the task's History frames, at the observed points only
+	Seen   datasets.Trajectory // the task's History frames, at the observed points only; its Known must reach the last of Times
 	Points []float32           // [point, axis]
 	Times  []float64           // increasing, none before the last of Seen.Times
+
+	// Window, unless it is nil, asks for the start that best explains Seen and some earlier readings,
+	// all of which may be noisy. Only a model that [Assimilates] takes one.
+	Window *Window
+}
+
+// A Window holds the readings that precede a request's own.
+type Window struct {
+	// Earlier are readings up to the last of Seen.Times, in any order, and none of them is in Seen. Each trajectory
+	// has its own Times, Points and Values, so a sensor that moves takes one for each time. It may be empty.
+	Earlier []datasets.Trajectory
+
+	// Noise is the standard deviation of a reading's error, [channel]. If it is nil, the readings tell it.
+	Noise []float32
+}
+
+// Assimilates reports whether a model takes requests with a [Window]. It must have the method Assimilates() bool.
+func Assimilates(model Model) bool {
+	assimilator, ok := unwrap(model).(interface{ Assimilates() bool })
+	return ok && assimilator.Assimilates()
 }
 
 // A Forecast answers a Request.
@@ -50,10 +70,7 @@ type Pose struct {
 // Trace returns the plan of a one-worker model's last training step and the data that it ran on, so that
 // another framework can repeat the step. The model must have the method Trace() (*graphs.Plan, []*graphs.Tensor).
 func Trace(model Model) (*graphs.Plan, []*graphs.Tensor, error) {
-	if c, ok := model.(*checked); ok {
-		model = c.Model
-	}
-	if traced, ok := model.(interface {
+	if traced, ok := unwrap(model).(interface {
 		Trace() (*graphs.Plan, []*graphs.Tensor)
 	}); ok {
 		if plan, batch := traced.Trace(); plan != nil {

@@ -54,6 +54,7 @@ func NewTask(train *datasets.Set, frames, history int) Task {
 		scale.ParameterMean = append(scale.ParameterMean, float32(m.mean))
 		scale.ParameterSpread = append(scale.ParameterSpread, cmp.Or(float32(math.Sqrt(m.variance())), 1))
 	}
+	task.measureKnown(train)
 	return task
 }
 

@@ -7,10 +7,11 @@ type Task struct {
 	Layout       datasets.Layout `json:"layout"`
 	Lines        [][]float32     `json:"lines,omitempty"` // [axis][index]: the training grid, as its points have it
 	Scale        Scale           `json:"scale"`
-	Trajectories int             `json:"trajectories"` // in the training split
-	Frames       int             `json:"frames"`       // supervised frames of each trajectory: t_in
-	History      int             `json:"history"`      // frames that a forecast starts from
-	FrameTime    float64         `json:"frame_time"`   // the typical time between frames
+	Trajectories int             `json:"trajectories"`     // in the training split
+	Frames       int             `json:"frames"`           // supervised frames of each trajectory: t_in
+	History      int             `json:"history"`          // frames that a forecast starts from
+	FrameTime    float64         `json:"frame_time"`       // the typical time between frames
+	Cycles       []float64       `json:"cycles,omitempty"` // seconds: the day and the year, where the training dates can teach them
 	Seed         uint64          `json:"seed"`
 	Workers      int             `json:"-"`
 }
@@ -22,6 +23,8 @@ type Scale struct {
 	Spread          []float32 `json:"spread"` // [channel]
 	ParameterMean   []float32 `json:"parameter_mean"`
 	ParameterSpread []float32 `json:"parameter_spread"`
+	InputMean       []float32 `json:"input_mean,omitempty"`
+	InputSpread     []float32 `json:"input_spread,omitempty"`
 }
 
 // Normalise brings a value of the given channel to unit size.
