@@ -37,6 +37,13 @@ type Layout struct {
 	// Order has a letter for each axis of the file's arrays, such as NTYX. It is "" for other data.
 	Order string `json:"order,omitempty"`
 
+	// Labels are what the file calls its dimensions other than the Axes, or "".
+	Labels struct {
+		Trajectory string `json:"trajectory,omitempty"`
+		Time       string `json:"time,omitempty"`
+		Point      string `json:"point,omitempty"` // of scattered points
+	} `json:"labels,omitzero"`
+
 	Clock Clock `json:"clock,omitzero"`
 
 	// Assumed marks what neither the file nor the user stated, and a default or a model supplied.

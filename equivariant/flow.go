@@ -20,20 +20,20 @@ type EGNN struct {
 }
 
 // Field returns the ODE on states [batch, latent, pose+width] that moves positions, orientations
-// and appearances. The context, which may be nil, holds invariants [batch, parameter] that it depends on.
+// and appearances. Its context, which may be nil, holds invariants [batch, scalar] that it depends on.
 // If the ODE is Still, every state must have the poses of start, whose edges are made once. Otherwise start is not used.
-func (e EGNN) Field(s graphs.Scope, start, context graphs.Node) func(state graphs.Node) graphs.Node {
+func (e EGNN) Field(s graphs.Scope, start graphs.Node) func(state, context graphs.Node) graphs.Node {
 	if e.Still {
-		return e.fieldAt(s, start, context)
+		return e.fieldAt(s, start)
 	}
-	return func(state graphs.Node) graphs.Node { return e.fieldAt(s, state, context)(state) }
+	return func(state, context graphs.Node) graphs.Node { return e.fieldAt(s, state)(state, context) }
 }
 
 // fieldAt is Field for states that have the poses of the given one.
-func (e EGNN) fieldAt(s graphs.Scope, start, context graphs.Node) func(state graphs.Node) graphs.Node {
+func (e EGNN) fieldAt(s graphs.Scope, start graphs.Node) func(state, context graphs.Node) graphs.Node {
 	poses, _ := Split(e.Group, start)
 	edges := pairs(e.Group, poses)
-	return func(state graphs.Node) graphs.Node {
+	return func(state, context graphs.Node) graphs.Node {
 		_, appearances := Split(e.Group, state)
 		h := layers.Dense{Width: e.Hidden}.Apply(s.In("embed"), layers.WithContext(appearances, context))
 		for l := range e.Layers {

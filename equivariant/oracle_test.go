@@ -204,7 +204,7 @@ func TestEGNNMatchesItsOracle(t *testing.T) {
 		graphtest.Check(t, graphtest.Case{
 			Inputs: [][]int{{batch, nodes, size + width}},
 			Build: func(s graphs.Scope, in []graphs.Node) graphs.Node {
-				return EGNN{Group: g.Group, Hidden: hidden, Layers: 1}.Field(s, nil, nil)(in[0])
+				return EGNN{Group: g.Group, Hidden: hidden, Layers: 1}.Field(s, nil)(in[0], nil)
 			},
 			Oracle: func(v graphtest.Values) (y []float64) {
 				for sample := range slices.Chunk(v.In[0], nodes*(size+width)) {

@@ -88,7 +88,8 @@ func TestODEIsEquivariant(t *testing.T) {
 	}
 	checkSymmetry(t, func(g plainGroup, _ *rand.Rand, element, state []float32, run runner) (left, right []float64) {
 		follow := func(s graphs.Scope, state graphs.Node) graphs.Node {
-			f := EGNN{Group: g.Group, Hidden: 11, Layers: 2}.Field(s, nil, nil)
+			field := EGNN{Group: g.Group, Hidden: 11, Layers: 2}.Field(s, nil)
+			f := func(state graphs.Node) graphs.Node { return field(state, nil) }
 			return rk4.Advance(f, state, s.Constant([]float32{0.37}), 1)
 		}
 		var followed []float32

@@ -40,10 +40,10 @@ func newModel(c Settings, task models.Task) (models.Model, error) {
 	}
 	m.ODE = latent.ODE{
 		Space: sp, Integration: c.Integration, Shape: []int{c.Code},
-		Dynamics: func(s graphs.Scope, _, context graphs.Node) latent.Derivative {
+		Dynamics: func(s graphs.Scope, _ graphs.Node) latent.Flow {
 			const gain = 0.577 // weights start uniform on ±1/√inputs
-			return func(codes graphs.Node) graphs.Node {
-				h := layers.WithContext(codes, context)
+			return func(codes, scalars graphs.Node) graphs.Node {
+				h := layers.WithContext(codes, scalars)
 				for l := range c.ODELayers {
 					layer := s.In("ode").At("layer", l)
 					h = swish(layer, layers.Dense{Width: c.ODEHidden, Gain: gain}.Apply(layer, h))

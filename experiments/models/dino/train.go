@@ -30,6 +30,7 @@ func (m *model) prepare() {
 
 type ports struct {
 	*latent.Sample
+	known    *latent.Known
 	codes    graphs.Port // [batch, frame, code]
 	restarts graphs.Port // [batch, frame]: 1 where the ODE starts again from the stored code
 	shared   bool        // all trajectories have the same points
@@ -41,15 +42,18 @@ func (m *model) objective(s graphs.Scope, batch int, shared bool) ports {
 	if shared {
 		groups = 1
 	}
-	p := ports{m.NewSample(s, s.Input, groups, batch, m.Frames, c.Points), s.Variable(batch, m.Frames, c.Code), s.Input(batch, m.Frames), shared}
+	p := ports{
+		Sample: m.NewSample(s, s.Input, groups, batch, m.Frames, c.Points), known: m.NewKnown(s, 0, batch, (m.Frames-1)*m.Substeps, 0),
+		codes: s.Variable(batch, m.Frames, c.Code), restarts: s.Input(batch, m.Frames), shared: shared,
+	}
 	field := m.Decode(s.Pace(float32(c.DecoderRate/c.Rate)), graphs.Reshape(p.codes.Node, -1, c.Code), p.Points.Node)
 	terms := []graphs.Term{{Factor: 1, Node: p.Loss(field)}, {Factor: float32(c.Pull), Node: graphs.MeanSquare(p.codes.Node)}}
 
-	f, stored := m.Dynamics(s, nil, p.Context.Node), graphs.Detach(p.codes.Node)
+	f, stored := m.Dynamics(s, nil), graphs.Detach(p.codes.Node)
 	at := func(x graphs.Node, k int) graphs.Node { return graphs.Reshape(graphs.Slice(x, 1, k, k+1), batch, -1) }
 	state := at(stored, 0)
 	for k := 1; k < m.Frames; k++ {
-		state = m.Advance(f, state, at(p.Spans.Node, k), m.Substeps)
+		state = m.Advance(f, state, at(p.Spans.Node, k), p.known, (k-1)*m.Substeps, m.Substeps)
 		miss := graphs.Sub(at(stored, k), state)
 		// Scaling by the span drops the frames past a short trajectory's end.
 		terms = append(terms, graphs.Term{Factor: 1 / float32(m.Frames-1), Node: graphs.MeanSquare(graphs.Mul(miss, at(p.Spans.Node, k)))})
@@ -80,6 +84,7 @@ func (m *model) Train(train *datasets.Set, step int) (loss float64, err error) {
 				p.SetPoints(i, t, p.Draw(r, t), m.Augmenter.Motion(item)) // an item keeps its motion, as it does its codes
 			}
 			p.SetFrames(i, t, 0)
+			p.known.SetSteps(i, t, t.Times)
 			copy(batching.Slot(p.codes.Data, i, size), m.codes.Row(item))
 			for k := range m.Frames {
 				p.restarts.Data[i*m.Frames+k] = float32(math.Floor(r.Float64() + restart))

@@ -39,9 +39,7 @@ func newModel(c Settings, task models.Task) (models.Model, error) {
 	ode := equivariant.EGNN{Group: g, Hidden: c.ODEHidden, Layers: c.ODELayers, Still: !c.Moving}
 	m := &model{settings: c, fitters: batching.Teams[int, fitter]{}, ODE: latent.ODE{
 		Space: sp, Integration: c.Integration, Shape: []int{c.Latents, g.PoseSize() + c.Width},
-		Dynamics: func(s graphs.Scope, start, context graphs.Node) latent.Derivative {
-			return ode.Field(s.In("ode"), start, context)
-		},
+		Dynamics: func(s graphs.Scope, start graphs.Node) latent.Flow { return ode.Field(s.In("ode"), start) },
 		Decode: func(s graphs.Scope, states, points graphs.Node) graphs.Node {
 			poses, appearances := equivariant.Split(g, states)
 			if !c.Moving { // a group's states are frames of one trajectory

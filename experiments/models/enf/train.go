@@ -27,6 +27,7 @@ type stage struct {
 
 type ports struct {
 	*latent.Sample
+	known          *latent.Known
 	latents, noise graphs.Port
 }
 
@@ -111,14 +112,14 @@ func (m *model) Train(train *datasets.Set, step int) (float64, error) {
 
 // objective is equation 1 of the paper, over the stage's frames.
 func (m *model) objective(s graphs.Scope, st *stage, batch int) ports {
-	p := ports{Sample: m.NewSample(s, s.Input, batch, batch, st.frames, st.points)}
+	p := ports{Sample: m.NewSample(s, s.Input, batch, batch, st.frames, st.points), known: m.NewKnown(s, 0, batch, (st.frames-1)*m.Substeps, 0)}
 	if st.table == nil {
 		p.latents = s.Input(m.BatchOf(batch)...)
-		s.Minimise(p.Loss(m.Decode(s.Pace(0), m.Rollout(s, p.latents.Node, p.Sample), p.Points.Node)))
+		s.Minimise(p.Loss(m.Decode(s.Pace(0), m.Rollout(s, p.latents.Node, p.Sample, p.known), p.Points.Node)))
 		return p
 	}
 	p.latents, p.noise = s.Variable(m.BatchOf(batch)...), s.Input(m.BatchOf(batch)...)
-	states := m.Rollout(s, m.latents(s, graphs.Add(p.latents.Node, p.noise.Node)), p.Sample)
+	states := m.Rollout(s, m.latents(s, graphs.Add(p.latents.Node, p.noise.Node)), p.Sample, p.known)
 	s.Minimise(graphs.Add(p.Loss(m.Decode(s, states, p.Points.Node)), graphs.Scale(graphs.MeanSquare(p.latents.Node), float32(m.settings.Pull))))
 	return p
 }
@@ -142,6 +143,7 @@ func (m *model) trainStage(st *stage, train *datasets.Set, step int) (loss float
 			r := graphs.Random(m.Seed, st.name+"/points", step*len(items)+share.First+i)
 			p.SetPoints(i, t, p.Draw(r, t), m.Augmenter.Motion(item)) // an item keeps its motion, as it does its latent
 			p.SetFrames(i, t, first)
+			p.known.SetSteps(i, t, t.Times[first:])
 			if st.table == nil {
 				copy(batching.Slot(p.latents.Data, i, size), batching.Slot(m.training.refitted.Data, item, size))
 				continue

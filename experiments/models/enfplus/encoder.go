@@ -18,6 +18,7 @@ type encoder struct {
 	*latent.Sample
 	known   graphs.Port // [group*mask, 1, point]: 0 where the mask's rows have no value
 	penalty graphs.Port // [group*mask, 1, 1]
+	scalars graphs.Port // [batch, scalar]: what is known at the last frame, if anything is
 	masks   int
 	states  graphs.Node
 	output  []float32
@@ -28,7 +29,7 @@ type encoder struct {
 func (m *model) newEncoder(s graphs.Scope, groups, batch, points, masks int) encoder {
 	e := encoder{
 		Sample: m.NewSample(s, s.Input, groups, batch, m.History, points),
-		known:  s.Steady(groups*masks, 1, points), penalty: s.Steady(groups*masks, 1, 1), masks: masks,
+		known:  s.Steady(groups*masks, 1, points), penalty: s.Steady(groups*masks, 1, 1), scalars: m.newScalars(s, batch), masks: masks,
 	}
 	e.Points = s.Steady(graphs.Shape(e.Points.Node)...) // requests that see the same points share the basis and its factor
 
@@ -44,13 +45,46 @@ func (m *model) newEncoder(s graphs.Scope, groups, batch, points, masks int) enc
 	values, fit := graphs.Mul(byMask(e.Values.Node), e.known.Node), layers.Ridge(basis, e.penalty.Node)
 	e.states = m.toStates(s, byGroup(fit(values)))
 	if m.settings.PriorLayers > 0 {
-		guess := graphs.Add(e.states, m.network(s.In("prior"), m.settings.PriorLayers, e.Context.Node)(e.states))
+		guess := m.guess(s, e.states, e.scalars.Node)
 		unexplained := graphs.Sub(values, graphs.MatMul(byMask(m.toCoefficients(s, guess, groups, 0)), basis))
 		e.states = graphs.Add(guess, m.toStates(s, byGroup(fit(unexplained))))
 	}
 	e.output = s.Output(e.states)
 	return e
 }
+
+// guess adds to fitted states what the prior network expects their observations to have left open.
+func (m *model) guess(s graphs.Scope, states, scalars graphs.Node) graphs.Node {
+	return graphs.Add(states, m.network(s.In("prior"), m.settings.PriorLayers)(states, scalars))
+}
+
+// newScalars returns a port [batch, scalar] for guess, whose node is nil if no scalars are known.
+func (m *model) newScalars(s graphs.Scope, batch int) graphs.Port {
+	if scalars, _ := m.KnownCounts(); scalars > 0 {
+		return s.Input(batch, scalars)
+	}
+	return graphs.Port{}
+}
+
+// setHistory fills a trajectory's slot with the history that starts at frame first.
+func (m *model) setHistory(e encoder, index int, t datasets.Trajectory, first int) {
+	scalars, _ := m.KnownCounts()
+	e.SetFrames(index, t, first)
+	m.KnownScalars(batching.Slot(e.scalars.Data, index, scalars), t, t.Times[first+m.History-1])
+}
+
+// encodeKnown fits known fields in the basis of the state, where a forcing adds to the state as it does to the field.
+func (m *model) encodeKnown(s graphs.Scope, fields, points, mask graphs.Node) graphs.Node {
+	c, shape, groups := m.settings, graphs.Shape(fields), graphs.Dim(points, 0)
+	penalties := s.Constant(slices.Repeat([]float32{penalty(c.Ridge, float32(shape[3]))}, groups), groups, 1, 1)
+	fit := layers.Ridge(graphs.Mul(m.basis(s, points), mask), penalties)
+	coefficients := fit(graphs.Mul(graphs.Reshape(fields, groups, -1, shape[3]), mask))
+	byLatent := graphs.Transpose(graphs.Reshape(coefficients, -1, shape[2], c.Latents, c.Width), 0, 2, 1, 3)
+	return graphs.Reshape(byLatent, shape[0], shape[1], c.Latents, -1)
+}
+
+// penalty returns that of a fit to count points. The system's entries grow with the count, and float32 must still see it among them.
+func penalty(ridge float64, count float32) float32 { return float32(ridge) * (1 + count/500) }
 
 // swapAxes takes x as [groups, a, b, n], and returns [groups, b, a, n] in the shape [leading, -1, n].
 func swapAxes(x graphs.Node, groups, a, b, leading int) graphs.Node {
@@ -78,8 +112,7 @@ func (e encoder) weigh(ridge float64) {
 		for _, k := range known {
 			count += k
 		}
-		// The system's entries grow with the count, and float32 must still see the penalty among them.
-		e.penalty.Data[system] = float32(ridge) * (1 + count/500)
+		e.penalty.Data[system] = penalty(ridge, count)
 	}
 }
 
@@ -96,7 +129,7 @@ func (m *model) encode(requests []models.Request) ([][]float32, error) {
 	states := make([][]float32, len(requests))
 	team.Each(len(requests), func(job int, plan *graphs.Plan, e encoder) {
 		e.SetPoints(0, seen[job], m.Observed(seen[job]), nil)
-		e.SetFrames(0, seen[job], 0)
+		m.setHistory(e, 0, seen[job], 0)
 		e.weigh(m.settings.Ridge)
 		plan.Refresh()
 		states[job] = slices.Clone(e.output)

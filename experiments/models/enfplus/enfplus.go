@@ -53,11 +53,10 @@ func newModel(c Settings, task models.Task) (models.Model, error) {
 	drawn := sp.Poses(g, m.anchors, g.PoseSize())
 	m.ODE = latent.ODE{
 		Space: sp, Integration: c.Integration, Shape: []int{c.Latents, task.History * task.Layout.Channels() * c.Width},
-		Dynamics: func(s graphs.Scope, _, context graphs.Node) latent.Derivative {
-			return m.network(s.In("ode"), c.ODELayers, context)
-		},
-		Decode:  m.decodeField,
-		PosesOf: func([]float32) []models.Pose { return drawn },
+		Dynamics: func(s graphs.Scope, _ graphs.Node) latent.Flow { return m.network(s.In("ode"), c.ODELayers) },
+		Encode:   m.encodeKnown,
+		Decode:   m.decodeField,
+		PosesOf:  func([]float32) []models.Pose { return drawn },
 	}
 	if err := m.Init(); err != nil {
 		return nil, err
@@ -73,11 +72,11 @@ func (m *model) poseNode(s graphs.Scope) graphs.Node {
 }
 
 // network returns a Mixer from states to changes in them.
-func (m *model) network(s graphs.Scope, depth int, context graphs.Node) latent.Derivative {
+func (m *model) network(s graphs.Scope, depth int) latent.Flow {
 	c := m.settings
 	mixer := equivariant.Mixer{Group: m.attention.Group, Hidden: c.ODEHidden, Layers: depth}
 	apply := mixer.Network(s, m.poseNode(s), s.Constant(m.orbits, c.Latents, len(m.orbits)/c.Latents), m.Shape[1])
-	return func(states graphs.Node) graphs.Node { return apply(layers.WithContext(states, context)) }
+	return func(states, scalars graphs.Node) graphs.Node { return apply(layers.WithContext(states, scalars)) }
 }
 
 // basis returns what each number of the appearances adds to the field at points [group, axis, point],

@@ -21,21 +21,22 @@ func (m *model) State() []*graphs.Tensor { return append(m.Weights(), m.optimise
 type ports struct {
 	seen   encoder
 	target *latent.Sample
+	known  *latent.Known
 	noise  graphs.Port
 	shared bool // the batch has one set of points, and so one basis and one factorisation
 }
 
 // objective is the error of a whole forecast, from observed points to later frames.
-func (m *model) objective(s graphs.Scope, batch, observed int, shared bool) ports {
+func (m *model) objective(s graphs.Scope, batch, observed, known int, shared bool) ports {
 	groups, frames := batch, 1+min(m.settings.Rollout, m.Frames-m.History)
 	if shared {
 		groups = 1
 	}
 	p := ports{
 		seen: m.newEncoder(s, groups, batch, observed, m.gaps.masks), target: m.NewSample(s, s.Input, groups, batch, frames, m.settings.Points),
-		noise: s.Input(m.BatchOf(batch)...), shared: shared,
+		known: m.NewKnown(s, groups, batch, (frames-1)*m.Substeps, known), noise: s.Input(m.BatchOf(batch)...), shared: shared,
 	}
-	states := m.Rollout(s, graphs.Add(p.seen.states, p.noise.Node), p.target)
+	states := m.Rollout(s, graphs.Add(p.seen.states, p.noise.Node), p.target, p.known)
 	s.Minimise(p.target.Loss(m.Decode(s, states, p.target.Points.Node)))
 	return p
 }
@@ -58,7 +59,7 @@ func (m *model) Train(train *datasets.Set, step int) (float64, error) {
 			newTrainer = graphs.NewJointTrainer
 		}
 		return newTrainer(m.optimiser, len(items), m.Workers, func(s graphs.Scope, share graphs.Share) ports {
-			return m.objective(s, share.Count, places, shared)
+			return m.objective(s, share.Count, places, min(c.Many, m.Count(train.Trajectories[0].Known.Points)), shared)
 		})
 	})
 	if err != nil {
@@ -76,10 +77,12 @@ func (m *model) Train(train *datasets.Set, step int) (float64, error) {
 				motion := m.Augmenter.Motion(example)
 				p.seen.SetPoints(i, t, r.Perm(m.Count(t.Points))[:count], motion)
 				p.target.SetPoints(i, t, p.target.Draw(r, t), motion)
+				p.known.SetPoints(i, t, r.Perm)
 			}
 			first := r.IntN(1 + max(0, len(t.Times)-m.History-p.target.Frames+1))
-			p.seen.SetFrames(i, t, first)
+			m.setHistory(p.seen, i, t, first)
 			p.target.SetFrames(i, t, first+m.History-1)
+			p.known.SetSteps(i, t, t.Times[first+m.History-1:])
 			if c.Noise > 0 {
 				graphs.Normal(c.Noise)(r, batching.Slot(p.noise.Data, i, kernels.Size(m.Shape)))
 			}

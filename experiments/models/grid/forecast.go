@@ -93,23 +93,16 @@ func (m *model) runsOn(l *lattice) bool {
 
 // answer returns a request's values, [time, point, channel].
 func (m *model) answer(r models.Request, via route, plan *graphs.Plan, p *stepper) []float32 {
-	fields, run := m.gridded(via.seen, r.Seen), via.run
-	if via.seen != run {
-		values, size := via.seen.interpolate(fields, 1, run.points), kernels.Size(run.grid)
-		fields = make([]float32, m.History*len(m.Scale.Mean)*size)
-		for i, v := range values {
-			fields[i/len(run.cells)*size+run.cells[i%len(run.cells)]] = v
-		}
-	}
-	m.setHistory(p.history.Data, run, fields, r.Seen.Parameters)
+	run := via.run
+	m.setHistory(p.history.Data, run, via.seen.resample(m.gridded(via.seen, r.Seen), run), r.Seen)
 	if run.holds(r.Points) {
-		return m.rollOut(r, run.locate(r.Points), plan, p)
+		return m.rollOut(r, run, run.locate(r.Points), plan, p)
 	}
-	return run.interpolate(m.rollOut(r, batching.Range(0, kernels.Size(run.grid)), plan, p), len(m.Scale.Mean), r.Points)
+	return run.interpolate(m.rollOut(r, run, batching.Range(0, kernels.Size(run.grid)), plan, p), len(m.Scale.Mean), r.Points)
 }
 
 // rollOut steps the history on through a request's times, and returns the given cells as [time, cell, channel].
-func (m *model) rollOut(r models.Request, cells []int, plan *graphs.Plan, p *stepper) []float32 {
+func (m *model) rollOut(r models.Request, run *lattice, cells []int, plan *graphs.Plan, p *stepper) []float32 {
 	clear(p.change)
 	values, steps := make([]float32, 0, len(r.Times)*len(cells)*len(m.Scale.Mean)), 0.0
 	for _, t := range r.Times {
@@ -121,6 +114,7 @@ func (m *model) rollOut(r models.Request, cells []int, plan *graphs.Plan, p *ste
 				plan.Rerun()
 			}
 			m.advance(p)
+			m.setExtras(p.history.Data, run, m.History-1, r.Seen, r.Seen.Times[len(r.Seen.Times)-1]+(steps+1)*m.FrameTime)
 		}
 		back := float32(steps - ahead)
 		for _, cell := range cells {

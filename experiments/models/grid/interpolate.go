@@ -1,10 +1,36 @@
 package grid
 
 import (
+	"math"
 	"slices"
 
+	"github.com/fieldcast/fieldcast/experiments/models/internal/batching"
 	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
+
+// place takes values [field, point] to [field, cell], given the cell of each point, and fills in the gaps.
+func (l *lattice) place(values []float32, cells []int) []float32 {
+	size := kernels.Size(l.grid)
+	fields := slices.Repeat([]float32{float32(math.NaN())}, len(values)/len(cells)*size)
+	for f := range len(values) / len(cells) {
+		field, row := batching.Slot(fields, f, size), batching.Slot(values, f, len(cells))
+		for p, cell := range cells {
+			field[cell] = row[p]
+		}
+		if slices.ContainsFunc(field, batching.Missing) {
+			l.fill(field)
+		}
+	}
+	return fields
+}
+
+// resample takes fields [field, cell] to the cells of a lattice, which may be l itself.
+func (l *lattice) resample(fields []float32, to *lattice) []float32 {
+	if to == l {
+		return fields
+	}
+	return to.place(l.interpolate(fields, 1, to.points), to.cells)
+}
 
 // interpolate takes fields [frame, cell, channel] to [frame, point, channel], by cubics along each axis.
 func (l *lattice) interpolate(fields []float32, channels int, points []float32) []float32 {

@@ -46,13 +46,14 @@ func (n network) algebra() clifford.Algebra {
 
 func (n network) blades() int { return n.algebra().Blades() }
 
-// extras counts the scalars that come with each frame: the trajectory's parameters, and two for each
-// axis if the network is shown positions.
+// extras counts the scalars that come with each cell of a frame: the known scalars, the known fields, and two
+// for each axis if the network is shown positions.
 func (n network) extras() int {
+	scalars, fields := n.task.KnownCounts()
 	if n.Positions {
-		return len(n.task.Layout.Parameters) + 2*n.task.Layout.Dims()
+		return scalars + fields + 2*n.task.Layout.Dims()
 	}
-	return len(n.task.Layout.Parameters)
+	return scalars + fields
 }
 
 // packing places the data's fields, and then so many more scalars. A real network knows only scalars.

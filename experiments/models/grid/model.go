@@ -3,7 +3,6 @@ package grid
 
 import (
 	"errors"
-	"math"
 	"slices"
 
 	"github.com/fieldcast/fieldcast/datasets"
@@ -83,25 +82,20 @@ func (m *model) State() []*graphs.Tensor { return slices.Concat(m.Weights(), m.o
 // gridded returns the last History frames of t as [frame, channel, cell], at unit size and with no gaps.
 // Each point goes to its nearest cell.
 func (m *model) gridded(l *lattice, t datasets.Trajectory) []float32 {
-	channels, cells, size := len(m.Scale.Mean), l.locate(t.Points), kernels.Size(l.grid)
-	fields := slices.Repeat([]float32{float32(math.NaN())}, m.History*channels*size)
+	channels, frames := len(m.Scale.Mean), t.Window(len(t.Times)-m.History, len(t.Times))
+	values := make([]float32, 0, len(frames.Values))
 	for k := range m.History {
-		frame := t.Frame(len(t.Times) - m.History + k)
 		for c := range channels {
-			field := batching.Slot(fields, k*channels+c, size)
-			for p, cell := range cells {
-				field[cell] = m.Scale.Normalise(frame[p*channels+c], c)
-			}
-			if slices.ContainsFunc(field, batching.Missing) {
-				l.fill(field)
+			for frame, i := frames.Frame(k), c; i < len(frame); i += channels {
+				values = append(values, m.Scale.Normalise(frame[i], c))
 			}
 		}
 	}
-	return fields
+	return l.place(values, l.locate(t.Points))
 }
 
-// setHistory sets dst [cell, frame, input] to fields [frame, channel, cell], the parameters and any positions.
-func (m *model) setHistory(dst []float32, l *lattice, fields, parameters []float32) {
+// setHistory sets dst [cell, frame, input] to fields [frame, channel, cell], which are the last frames of t, and to their extras.
+func (m *model) setHistory(dst []float32, l *lattice, fields []float32, t datasets.Trajectory) {
 	channels, inputs, size := len(m.Scale.Mean), len(m.Scale.Mean)+m.network.extras(), kernels.Size(l.grid)
 	stride := m.History * inputs
 	for k := range m.History {
@@ -110,14 +104,48 @@ func (m *model) setHistory(dst []float32, l *lattice, fields, parameters []float
 				dst[cell*stride+k*inputs+c] = value
 			}
 		}
-		for cell := 0; inputs > channels && cell < size; cell++ {
-			extras := dst[cell*stride+k*inputs:][channels:inputs]
-			m.Scale.NormaliseParameters(extras, parameters)
-			if m.network.Positions {
-				copy(extras[len(parameters):], batching.Slot(l.positions(), cell, 2*len(l.axes)))
-			}
+		m.setExtras(dst, l, k, t, t.Times[len(t.Times)-m.History+k])
+	}
+}
+
+// setExtras sets the extras of frame k of a history, which is at the given time. They tell what is known
+// in the middle of the step that follows it.
+func (m *model) setExtras(history []float32, l *lattice, k int, t datasets.Trajectory, time float64) {
+	channels, extras, size := len(m.Scale.Mean), m.network.extras(), kernels.Size(l.grid)
+	if extras == 0 {
+		return
+	}
+	count, _ := m.KnownCounts()
+	scalars, fields := make([]float32, count), m.knownFields(l, t, time+m.FrameTime/2)
+	m.KnownScalars(scalars, t, time+m.FrameTime/2)
+	for cell := range size {
+		dst := batching.Slot(history, cell*m.History+k, channels+extras)[channels:]
+		dst = dst[copy(dst, scalars):]
+		for f := range len(fields) / size {
+			dst[f] = fields[f*size+cell]
+		}
+		if m.network.Positions {
+			copy(dst[len(fields)/size:], batching.Slot(l.positions(), cell, 2*len(l.axes)))
 		}
 	}
+}
+
+// knownFields returns those of t at a time as [field, cell]. From another whole grid they are interpolated.
+// Otherwise each point goes to its nearest cell, and the gaps are filled.
+func (m *model) knownFields(l *lattice, t datasets.Trajectory, time float64) []float32 {
+	_, count := m.KnownCounts()
+	if count == 0 {
+		return nil
+	}
+	points, own := t.Known.Points, l
+	if !slices.Equal(points, l.points) {
+		if other := newLattice(l.axes, points); other != nil && other.covers() {
+			own = other
+		}
+	}
+	values := make([]float32, count*len(points)/len(l.axes))
+	m.KnownFields(values, t, time)
+	return own.resample(own.place(values, own.locate(points)), l)
 }
 
 // latest returns a cell's channels in the last frame of a history.

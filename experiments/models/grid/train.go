@@ -75,7 +75,8 @@ func (m *model) Train(train *datasets.Set, step int) (float64, error) {
 // setExample fills one sample's part of the ports from a history and the frame that follows it.
 func (m *model) setExample(history, change, mask []float32, t datasets.Trajectory, r *rand.Rand) {
 	channels := len(m.Scale.Mean)
-	m.setHistory(history, m.trained, m.gridded(m.trained, t.Window(0, m.History)), t.Parameters)
+	seen := t.Window(0, m.History)
+	m.setHistory(history, m.trained, m.gridded(m.trained, seen), seen)
 	if noise := float32(m.network.Noise * math.Sqrt(12)); noise > 0 { // the width of a uniform distribution
 		for frame := range slices.Chunk(history, channels+m.network.extras()) {
 			for c := range channels {

@@ -23,6 +23,11 @@ func (a Augmentation) Generators(l datasets.Layout, given ...datasets.Symmetry) 
 		}
 		given = slices.Concat(given, l.Symmetries)
 	}
+	for _, input := range l.Inputs {
+		if len(given) > 0 && !input.Uniform {
+			return nil, fmt.Errorf("augment: nothing says how the known input %s moves with the data; turn off augment, turns and glide", input.Name)
+		}
+	}
 	for _, s := range given {
 		if err := s.Check(l); err != nil {
 			return nil, fmt.Errorf("augment: %w", err)

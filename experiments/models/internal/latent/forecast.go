@@ -26,13 +26,14 @@ func (m *ODE) ForecastFrom(requests []models.Request, infer func([]models.Reques
 }
 
 type stepper struct {
-	states, spans, context graphs.Port
-	next                   []float32
+	states, spans graphs.Port
+	known         *Known
+	next          []float32
 }
 
-func (m *ODE) newStepper(s graphs.Scope, batch int) stepper {
-	p := stepper{states: s.Input(m.BatchOf(batch)...), spans: s.Input(batch), context: m.newContext(s, batch)}
-	p.next = s.Output(m.Advance(m.Dynamics(s, p.states.Node, p.context.Node), p.states.Node, p.spans.Node, 1))
+func (m *ODE) newStepper(s graphs.Scope, batch, places int) stepper {
+	p := stepper{states: s.Input(m.BatchOf(batch)...), spans: s.Input(batch), known: m.NewKnown(s, batch, batch, 1, places)}
+	p.next = s.Output(m.Advance(m.Dynamics(s, p.states.Node), p.states.Node, p.spans.Node, p.known, 0, 1))
 	return p
 }
 
@@ -41,7 +42,11 @@ func (m *ODE) newStepper(s graphs.Scope, batch int) stepper {
 // does not depend on which others were asked for.
 func (m *ODE) integrate(requests []models.Request, starts [][]float32) ([][]float32, error) {
 	batch, size, step := m.BatchSize(len(requests), 16), kernels.Size(m.Shape), 1/float64(m.Substeps)
-	team, err := m.steppers.Get(batch, m.Store, m.Workers, func(s graphs.Scope) stepper { return m.newStepper(s, batch) })
+	places := m.KnownPlaces(requests)
+	if places > 0 {
+		batch = 1 // each request has its own basis for the known fields, which is large
+	}
+	team, err := m.steppers.Get([2]int{batch, places}, m.Store, m.Workers, func(s graphs.Scope) stepper { return m.newStepper(s, batch, places) })
 	if err != nil {
 		return nil, err
 	}
@@ -51,10 +56,10 @@ func (m *ODE) integrate(requests []models.Request, starts [][]float32) ([][]floa
 		own, marched := requests[first:min(first+batch, len(requests))], make([]int, batch)
 		for i, r := range own {
 			copy(batching.Slot(p.states.Data, i, size), starts[first+i])
-			m.setContext(p.context, i, r.Seen)
+			p.known.SetPoints(i, r.Seen, m.Shuffle)
 			paths[first+i] = make([]float32, 0, len(r.Times)*size)
 		}
-		for run := plan.Run; ; run = plan.Rerun {
+		for run := plan.Refresh; ; run = plan.Rerun {
 			clear(p.spans.Data)
 			for i, r := range own {
 				for path := &paths[first+i]; len(*path) < cap(*path) && p.spans.Data[i] == 0; {
@@ -67,6 +72,8 @@ func (m *ODE) integrate(requests []models.Request, starts [][]float32) ([][]floa
 						p.spans.Data[i] = float32(step)
 					}
 				}
+				middle := float64(marched[i])*step + float64(p.spans.Data[i])/2
+				p.known.Set(i, 0, r.Seen, r.Seen.Times[len(r.Seen.Times)-1]+middle*m.FrameTime)
 			}
 			if slices.Max(p.spans.Data) == 0 {
 				return

@@ -16,7 +16,6 @@ type Sample struct {
 	Points       graphs.Port // [group, axis, place]
 	Values, Mask graphs.Port // [batch, frame, channel, place]; both are 0 where nothing is known
 	Spans        graphs.Port // [batch, frame]: the time since the frame before
-	Context      graphs.Port // [batch, parameter], if there are any
 
 	Frames, Places int
 
@@ -34,7 +33,7 @@ func (sp Space) NewSample(s graphs.Scope, port func(...int) graphs.Port, groups,
 	return &Sample{
 		space: sp, Frames: frames, Places: places, Points: port(groups, sp.Layout.Dims(), places),
 		Values: port(batch, frames, channels, places), Mask: port(batch, frames, channels, places),
-		Spans: port(batch, frames), Context: sp.newContext(s, batch),
+		Spans: port(batch, frames),
 	}
 }
 
@@ -88,7 +87,6 @@ func (x *Sample) SetFrames(index int, t datasets.Trajectory, first int) {
 			}
 		}
 	}
-	sp.setContext(x.Context, index, t)
 }
 
 // Loss returns the mean square error of a field with as many values as the sample.
@@ -104,10 +102,13 @@ func (x *Sample) Trace(prefix string) []*graphs.Tensor {
 	}
 }
 
-// SharePoints reports whether all trajectories have the same points, as those on a grid do.
+// SharePoints reports whether all trajectories have the same points, as those on a grid do, and so have their known fields.
 func SharePoints(set *datasets.Set) bool {
-	first := set.Trajectories[0].Points
+	same := func(a, b []float32) bool {
+		return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0] || slices.Equal(a, b))
+	}
+	first := set.Trajectories[0]
 	return !slices.ContainsFunc(set.Trajectories, func(t datasets.Trajectory) bool {
-		return len(t.Points) != len(first) || len(first) > 0 && &t.Points[0] != &first[0] && !slices.Equal(t.Points, first)
+		return !same(t.Points, first.Points) || !same(t.Known.Points, first.Known.Points)
 	})
 }

@@ -83,19 +83,6 @@ func (sp Space) embed(dst, points []float32) {
 	}
 }
 
-// newContext returns a port [batch, parameter], whose node is nil if the data has no parameters.
-func (sp Space) newContext(s graphs.Scope, batch int) graphs.Port {
-	if len(sp.Layout.Parameters) == 0 {
-		return graphs.Port{}
-	}
-	return s.Input(batch, len(sp.Layout.Parameters))
-}
-
-// setContext fills a trajectory's slot of such a port.
-func (sp Space) setContext(context graphs.Port, index int, t datasets.Trajectory) {
-	sp.Scale.NormaliseParameters(batching.Slot(context.Data, index, len(t.Parameters)), t.Parameters)
-}
-
 // MaxObserved is the most points that a closed-form fit uses: many times its unknowns, and a bound on its memory.
 const MaxObserved = 16384
 
@@ -114,5 +101,20 @@ func (sp Space) Observed(seen datasets.Trajectory) []int {
 	if count <= MaxObserved {
 		return batching.Range(0, count)
 	}
-	return graphs.Random(sp.Seed, "observed", 0).Perm(count)[:MaxObserved]
+	return sp.Shuffle(count)[:MaxObserved]
+}
+
+// Shuffle returns the fixed order in which a forecast takes some of count points.
+func (sp Space) Shuffle(count int) []int { return graphs.Random(sp.Seed, "observed", 0).Perm(count) }
+
+// KnownPlaces returns the points that a plan needs room for, to fit the known fields of any of the requests.
+func (sp Space) KnownPlaces(requests []models.Request) int {
+	if _, fields := sp.KnownCounts(); fields == 0 {
+		return 0
+	}
+	most := 0
+	for _, r := range requests {
+		most = max(most, sp.Count(r.Seen.Known.Points))
+	}
+	return min(most, MaxObserved)
 }
