@@ -129,7 +129,7 @@ func (c *checked) check(r Request) error {
 }
 
 // maxWindow is the most frames that a window may reach back.
-const maxWindow = 1000
+const maxWindow = 100
 
 // checkWindow checks a window that ends at time last.
 func (c *checked) checkWindow(w Window, last float64) error {

@@ -27,6 +27,7 @@ type model struct {
 	anchors   []float32                       // [latent, pose]
 	orbits    []float32                       // [latent, orbit]: an orbit is the anchors that the symmetry exchanges
 	encoders  batching.Teams[[2]int, encoder] // by the numbers of points and of masks
+	windows   batching.Teams[windowShape, window]
 
 	optimiser *graphs.Optimiser
 	sampler   *batching.Sampler
@@ -49,6 +50,7 @@ func newModel(c Settings, task models.Task) (models.Model, error) {
 		attention: equivariant.Attention{Group: g, Hidden: c.Hidden, Frequency: c.Frequency, Heads: 1, Window: c.Window},
 		encoders:  batching.Teams[[2]int, encoder]{}, trainers: batching.Plans[int, *graphs.Trainer[ports]]{},
 	}
+	m.windows = batching.Teams[windowShape, window]{}
 	m.orbits = g.Orbits(m.anchors, c.Repeats)
 	drawn := sp.Poses(g, m.anchors, g.PoseSize())
 	m.ODE = latent.ODE{
@@ -137,5 +139,9 @@ func (m *model) decodeField(s graphs.Scope, states, points graphs.Node) graphs.N
 
 // Forecast implements models.Model.
 func (m *model) Forecast(requests []models.Request) ([]models.Forecast, error) {
+	requests, err := m.assimilate(requests)
+	if err != nil {
+		return nil, err
+	}
 	return m.ForecastFrom(requests, m.encode)
 }

@@ -22,7 +22,7 @@ func (m *ODE) ForecastFrom(requests []models.Request, infer func([]models.Reques
 	if err != nil {
 		return nil, err
 	}
-	return m.render(requests, states)
+	return m.Render(requests, states)
 }
 
 type stepper struct {
@@ -103,8 +103,8 @@ func (m *ODE) newDecoder(s graphs.Scope, states, points int) decoder {
 	return p
 }
 
-// render decodes each request's states at its points, a block of fixed size at a time.
-func (m *ODE) render(requests []models.Request, paths [][]float32) ([]models.Forecast, error) {
+// Render decodes each request's states [time, shape...] at its points, a block of fixed size at a time.
+func (m *ODE) Render(requests []models.Request, paths [][]float32) ([]models.Forecast, error) {
 	const maxStates, maxPoints = 20, 512
 	type block struct{ request, first int }
 	var (
