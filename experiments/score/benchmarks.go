@@ -110,9 +110,11 @@ func (b benchmark) score(ctx context.Context, subject Subject, set *datasets.Set
 			frames []forecast.Tally
 		)
 		meter := newChannelMeter(set.Layout, 1) // so that "out" begins after the last frame seen
+		cases := newCaseMeter(subject, observed)
 		err := subject.Pairs(ctx, set, observed, settings.Seed, func(_ int, truth datasets.Trajectory, f models.Forecast) {
 			channels := tallyChannels(truth, f.Values, set.Channels())
 			errors = append(errors, channels)
+			cases.addLater(truth, f.Values)
 			for _, channel := range channels {
 				frames = mergeFrames(frames, 0, channel)
 			}
@@ -134,6 +136,7 @@ func (b benchmark) score(ctx context.Context, subject Subject, set *datasets.Set
 			if settings.Channels {
 				row.Channels = meter.describe("out")
 			}
+			cases.describe(&row, 1)
 			rows = append(rows, row)
 		}
 	}

@@ -14,16 +14,16 @@ import (
 func horizon(ctx context.Context, subject Subject, set *datasets.Set, settings Settings) ([]Row, error) {
 	var rows []Row
 	set, late := subject.Startable(set)
+	supervised := max(0, subject.Task.Frames-subject.Seen()+1)
 	for _, observed := range subject.Shares(settings.Observed) {
 		var frames []forecast.Tally
-		meter := newChannelMeter(set.Layout, subject.Task.Frames-subject.Task.History+1)
+		meter := newChannelMeter(set.Layout, supervised)
+		cases := map[string]*caseMeter{"in": newCaseMeter(subject, observed), "out": newCaseMeter(subject, observed)}
 		err := subject.Pairs(ctx, set, observed, settings.Seed, func(i int, truth datasets.Trajectory, f models.Forecast) {
-			tallies := make([]forecast.Tally, len(truth.Times))
-			for k := range tallies {
-				frame := truth.Frame(k)
-				tallies[k].Add(frame, f.Values[k*len(frame):])
-			}
-			frames = mergeFrames(frames, late[i], tallies)
+			frames = mergeFrames(frames, late[i], tallyFrames(truth, f.Values))
+			in := min(max(0, supervised-late[i]), len(truth.Times))
+			cases["in"].add(truth.Times[0], truth.Window(0, in), f.Values)
+			cases["out"].add(truth.Times[0], truth.Window(in, len(truth.Times)), f.Values[in*len(truth.Frame(0)):])
 			if settings.Channels {
 				meter.add(truth, f.Values, late[i])
 			}
@@ -31,9 +31,10 @@ func horizon(ctx context.Context, subject Subject, set *datasets.Set, settings S
 		if err != nil {
 			return nil, err
 		}
-		in := min(len(frames), subject.Task.Frames-subject.Task.History+1)
+		in := min(len(frames), supervised)
 		windows := appendWindow(appendWindow(nil, "in", observed, frames[:in]), "out", observed, frames[in:])
 		for _, row := range windows {
+			cases[row.Window].describe(&row, 1)
 			if settings.Channels {
 				row.Channels = meter.describe(row.Window)
 			}
@@ -41,6 +42,16 @@ func horizon(ctx context.Context, subject Subject, set *datasets.Set, settings S
 		}
 	}
 	return rows, nil
+}
+
+// tallyFrames returns the errors of each frame.
+func tallyFrames(truth datasets.Trajectory, predicted []float32) []forecast.Tally {
+	tallies := make([]forecast.Tally, len(truth.Times))
+	for k := range tallies {
+		frame := truth.Frame(k)
+		tallies[k].Add(frame, predicted[k*len(frame):])
+	}
+	return tallies
 }
 
 // mergeFrames adds more to the frames from first on, lengthening them as needed.

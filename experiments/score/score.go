@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -14,12 +15,17 @@ import (
 
 // Settings say what is scored, and how.
 type Settings struct {
-	Protocol     string    `json:"protocol"     validate:"oneof=horizon steps apebench relative-l2"       doc:"horizon forecasts every frame from the start of a trajectory; steps forecasts one frame and five from every place in it; apebench and relative-l2 are the scores of the public benchmarks."`
+	Protocol     string    `json:"protocol"     validate:"oneof=horizon starts steps apebench relative-l2"       doc:"horizon forecasts every frame from the start of a trajectory; starts forecasts up to score.horizon from every place in a long record; steps forecasts one frame and five from every place in it; apebench and relative-l2 are the scores of the public benchmarks."`
 	Splits       []string  `json:"splits"       validate:"min=1,unique,dive,oneof=train validation test" doc:"Splits to score. Tune with [validation], which never touches the test data."`
 	Trajectories int       `json:"trajectories" validate:"min=0"                                         doc:"The most trajectories scored in a split. 0 means 128 of train and all of the others."`
 	Observed     []float64 `json:"observed"     validate:"min=1,unique,dive,gt=0,max=1"                  doc:"Shares of the points that a model is shown."`
 	Seed         uint64    `json:"seed"                                                                  doc:"Seed of the choice of observed points, which is the same for every model."`
 	Channels     bool      `json:"channels" doc:"Also score each channel by RMSE, nRMSE, VRMSE, spectral band and correlation time. A file turns it on."`
+
+	Horizon int     `json:"horizon" validate:"min=0,max=100000" doc:"The longest lead, in frames, that the protocol starts scores. 0 means as far as training supervised."`
+	Starts  int     `json:"starts" validate:"min=0" doc:"The most starts that the protocols starts and steps score in a split, evenly spaced. 0 means all."`
+	Noise   float64 `json:"noise" validate:"min=0,max=100" doc:"Gaussian noise on all that a model is shown, as a share of each channel's standard deviation in training."`
+	Window  int     `json:"window" validate:"min=0,max=1024" doc:"Above 1, a model is shown this many frames up to the start, each at its own random points."`
 
 	Equivariance int `json:"equivariance" validate:"min=0,max=1024"   doc:"Trajectories on which evaluate measures the equivariance error; 0 skips it."`
 	Refine       int `json:"refine"       validate:"min=1,max=16"     doc:"Above 1, also score against the solver on a grid this many times finer."`
@@ -29,6 +35,7 @@ type Settings struct {
 
 var protocols = map[string]func(context.Context, Subject, *datasets.Set, Settings) ([]Row, error){
 	"horizon":     horizon,
+	"starts":      starts,
 	"steps":       steps,
 	"apebench":    apebench.score,
 	"relative-l2": relativeL2.score,
@@ -45,12 +52,19 @@ type Row struct {
 	NMSE     Number    `json:"nmse"`               // MSE over the truth's mean square
 	ByFrame  []Number  `json:"by_frame,omitempty"` // the MSE of each frame of the window
 	Channels []Channel `json:"channels,omitempty"`
-	Metric   *Metric   `json:"metric,omitempty"` // only under a benchmark's protocol
+	Metric   *Metric   `json:"metric,omitempty"`   // only under a benchmark's protocol
+	Starts   int       `json:"starts,omitempty"`   // forecasts in the window "leads"
+	Skill    *Skill    `json:"skill,omitempty"`    // only after [AddSkill]
+	Coverage *float64  `json:"coverage,omitempty"` // the share of values within the subject's Bands, if it has any
 
 	// Of the trajectories whose last frame seen is empty, Late counts those that were forecast from a later
 	// frame, and LeftOut those that have none.
 	Late    int `json:"late,omitempty"`
 	LeftOut int `json:"left_out,omitempty"`
+
+	baseline bool
+	cases    []forecast.Tally // the errors of each forecast, apart from lead 0
+	block    int              // how many consecutive cases depend on each other
 }
 
 // Value returns the error by which the row's protocol ranks models: its Metric if it has one, or else its MSE.
@@ -66,6 +80,10 @@ var errZeroTruth = errors.New("the scored frames are zero everywhere, so they ha
 // Check reports why trajectories of so many frames cannot be scored for a model with the given history.
 func (s Settings) Check(frames, history int) error {
 	switch {
+	case s.Protocol == "relative-l2" && s.Window > relativeL2Seen:
+		return fmt.Errorf("score.protocol=relative-l2 shows a model %d frames, and score.window is %d: lower it", relativeL2Seen, s.Window)
+	case s.Window > history && frames <= s.Window:
+		return fmt.Errorf("no trajectory has a frame to score after a window of %d: lower score.window", s.Window)
 	case s.Protocol == "relative-l2" && history > relativeL2Seen:
 		return fmt.Errorf("score.protocol=relative-l2 shows a model %d frames, and data.history is %d: lower it", relativeL2Seen, history)
 	case s.Protocol == "relative-l2" && frames <= relativeL2Seen:
@@ -77,9 +95,10 @@ func (s Settings) Check(frames, history int) error {
 	return nil
 }
 
-// Crop cuts each trajectory to the frames that the protocol uses, of which a model sees the first history.
+// Crop cuts each trajectory to the frames that the protocol uses, of which a model sees the first history
+// or, if that is longer, the first Window.
 func (s Settings) Crop(set *datasets.Set, history int) *datasets.Set {
-	cropped := &datasets.Set{Layout: set.Layout}
+	cropped, history := &datasets.Set{Layout: set.Layout}, max(history, s.Window)
 	for _, t := range set.Trajectories {
 		switch frames := len(t.Times); s.Protocol {
 		case "apebench":
@@ -92,16 +111,62 @@ func (s Settings) Crop(set *datasets.Set, history int) *datasets.Set {
 	return cropped
 }
 
-// Split scores a model on the trajectories of the named split.
-func Split(ctx context.Context, subject Subject, name string, set *datasets.Set, settings Settings) ([]Row, error) {
+// Equip returns the subject with the sensors that the settings describe.
+func (s Settings) Equip(subject Subject) Subject {
+	subject.Sensors = forecast.Sensors{Noise: s.Noise, Window: s.Window}
+	return subject
+}
+
+// prepare checks that a set can be scored, and returns the equipped subject and the cropped set.
+func (s Settings) prepare(subject Subject, set *datasets.Set) (Subject, *datasets.Set, error) {
 	frames := 0
 	for _, t := range set.Trajectories {
 		frames = max(frames, len(t.Times))
 	}
-	if err := settings.Check(frames, subject.Task.History); err != nil {
+	if protocols[s.Protocol] == nil {
+		return subject, nil, fmt.Errorf("unknown score.protocol %q: choose from %v", s.Protocol, slices.Sorted(maps.Keys(protocols)))
+	}
+	return s.Equip(subject), s.Crop(set, subject.Task.History), s.Check(frames, subject.Task.History)
+}
+
+// Validate returns one error by which to choose among models or checkpoints: the protocol's metric if it has one,
+// or else the MSE apart from lead 0, averaged over the shares of observed points. It is +Inf if a forecast blew up.
+func Validate(ctx context.Context, subject Subject, set *datasets.Set, settings Settings) (float64, error) {
+	subject, set, err := settings.prepare(subject, set)
+	if err != nil {
+		return 0, err
+	}
+	subject.Bands, settings.Channels = nil, false
+	protocol := protocols[settings.Protocol]
+	if settings.Protocol == "starts" {
+		protocol = leads
+	}
+	rows, err := protocol(ctx, subject, set, settings)
+	var total forecast.Tally
+	for _, row := range rows {
+		if row.Metric != nil {
+			total.Merge(forecast.Tally{Errors: row.Metric.Value, Count: 1})
+		} else {
+			total.Merge(forecast.Sum(row.cases))
+		}
+	}
+	switch {
+	case err != nil:
+		return 0, err
+	case total.Count == 0:
+		return 0, errors.New("no validation trajectory has values to start from and later ones to score: choose others with data.seed or data.select.n")
+	case math.IsNaN(total.MSE()):
+		return math.Inf(1), nil
+	}
+	return total.MSE(), nil
+}
+
+// Split scores a model on the trajectories of the named split.
+func Split(ctx context.Context, subject Subject, name string, set *datasets.Set, settings Settings) ([]Row, error) {
+	subject, set, err := settings.prepare(subject, set)
+	if err != nil {
 		return nil, err
 	}
-	set = settings.Crop(set, subject.Task.History)
 	_, dropped := subject.Startable(set)
 	leftOut := len(set.Trajectories) - len(dropped)
 	late := len(slices.DeleteFunc(dropped, func(frames int) bool { return frames == 0 }))
@@ -111,6 +176,7 @@ func Split(ctx context.Context, subject Subject, name string, set *datasets.Set,
 	}
 	for i := range rows {
 		rows[i].Model, rows[i].Split, rows[i].Late, rows[i].LeftOut = subject.Kind.Name, name, late, leftOut
+		rows[i].baseline = subject.Kind.Baseline
 	}
 	return rows, err
 }

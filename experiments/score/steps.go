@@ -16,34 +16,42 @@ const rolloutSteps = 5
 // The window "one-step" holds the frame after each run, and "rollout" the five after each run that has
 // so many. No frame that a forecast saw is scored. A run whose last frame is empty is skipped.
 // Errors are means over frames, points and channels.
-func steps(ctx context.Context, subject Subject, set *datasets.Set, _ Settings) ([]Row, error) {
-	history := subject.Task.History
-	var windows []datasets.Trajectory
-	for _, t := range set.Trajectories {
-		for first := 0; first+history < len(t.Times); first++ {
-			if forecast.Empty(t.Frame(first + history - 1)) {
-				continue
-			}
-			last := first + history + rolloutSteps
-			if last > len(t.Times) {
-				last = first + history + 1
-			}
-			windows = append(windows, t.Window(first, last))
-		}
-	}
-	parts := splitChannels(set.Layout)
+func steps(ctx context.Context, subject Subject, set *datasets.Set, settings Settings) ([]Row, error) {
+	seen := subject.Seen()
+	runs, block := stepRuns(subject, set, settings)
+	windows, parts := runs.Trajectories, splitChannels(set.Layout)
+	first, all := newCaseMeter(subject, 1), newCaseMeter(subject, 1)
 	err := subject.Each(ctx, len(windows), func(i int) models.Request {
-		return models.Request{Seen: windows[i].Window(0, history), Points: windows[i].Points, Times: windows[i].Times[history:]}
+		r := subject.Request(windows[i], 1, settings.Seed, i)
+		r.Times = r.Times[1:]
+		return r
 	}, func(i int, f models.Forecast) {
+		start, truth := windows[i].Times[seen-1], windows[i].Window(seen, len(windows[i].Times))
 		for p := range parts {
-			parts[p].add(windows[i].Window(history, len(windows[i].Times)), f.Values)
+			parts[p].add(truth, f.Values)
+		}
+		if first.add(start, truth.Window(0, 1), f.Values); len(truth.Times) == rolloutSteps {
+			all.add(start, truth, f.Values)
 		}
 	})
-	var oneStep, rollout []Row
+	var rows []Row
 	for _, p := range parts {
-		oneStep, rollout = append(oneStep, p.rows("one-step", p.oneStep[:])...), append(rollout, p.rows("rollout", p.rollout[:])...)
+		rows = append(rows, p.rows("one-step", p.oneStep[:], first, block)...)
 	}
-	return append(oneStep, rollout...), err
+	for _, p := range parts {
+		rows = append(rows, p.rows("rollout", p.rollout[:], all, block)...)
+	}
+	return rows, err
+}
+
+// stepRuns returns the frames that each forecast of the protocol steps sees and is scored on, as [everyStart] does.
+func stepRuns(subject Subject, set *datasets.Set, settings Settings) (runs *datasets.Set, block int) {
+	return everyStart(set, subject.Seen(), rolloutSteps, settings.Starts, func(_, left int) int {
+		if left < rolloutSteps {
+			return 1
+		}
+		return rolloutSteps
+	})
 }
 
 // A part tallies some of the channels.
@@ -95,10 +103,12 @@ func (p *part) pick(frame []float32) []float32 {
 	return picked
 }
 
-func (p *part) rows(window string, frames []forecast.Tally) []Row {
+func (p *part) rows(window string, frames []forecast.Tally, cases *caseMeter, block int) []Row {
 	rows := appendWindow(nil, window, 1, frames)
 	for i := range rows {
-		rows[i].Part = p.name
+		if rows[i].Part = p.name; p.name == "" {
+			cases.describe(&rows[i], block)
+		}
 	}
 	return rows
 }

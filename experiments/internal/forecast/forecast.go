@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/fieldcast/fieldcast/datasets"
@@ -17,6 +16,9 @@ type Subject struct {
 	Kind  models.Kind
 	Model models.Model
 	Task  models.Task
+
+	Sensors Sensors
+	Bands   *Bands // nil unless its forecasts have been calibrated
 }
 
 // Build returns a model with its initial weights.
@@ -60,8 +62,8 @@ func Empty(values []float32) bool {
 func (s Subject) Startable(set *datasets.Set) (kept *datasets.Set, dropped []int) {
 	kept = &datasets.Set{Layout: set.Layout}
 	for _, t := range set.Trajectories {
-		for first := 0; first+s.Task.History < len(t.Times); first++ {
-			if !Empty(t.Frame(first + s.Task.History - 1)) {
+		for first := 0; first+s.Seen() < len(t.Times); first++ {
+			if !Empty(t.Frame(first + s.Seen() - 1)) {
 				kept.Trajectories, dropped = append(kept.Trajectories, t.Window(first, len(t.Times))), append(dropped, first)
 				break
 			}
@@ -79,39 +81,8 @@ func (s Subject) Pairs(ctx context.Context, set *datasets.Set, observed float64,
 	request := func(i int) models.Request { return s.Request(set.Trajectories[i], observed, seed, i) }
 	return s.Each(ctx, len(set.Trajectories), request, func(i int, f models.Forecast) {
 		t := set.Trajectories[i]
-		use(i, t.Window(s.Task.History-1, len(t.Times)), f)
+		use(i, t.Window(s.Seen()-1, len(t.Times)), f)
 	})
-}
-
-// Request asks for all of a trajectory, given a share of the points of its first frames.
-// The seed and the trajectory's index choose the points.
-func (s Subject) Request(t datasets.Trajectory, observed float64, seed uint64, index int) models.Request {
-	seen := observe(t.Window(0, s.Task.History), s.Task.Layout, observed, rand.New(rand.NewPCG(seed, uint64(index))))
-	return models.Request{Seen: seen, Points: t.Points, Times: t.Times[s.Task.History-1:]}
-}
-
-// observe returns t at a random share of its points, in their order. One of them has a value in the last
-// frame, if any point has.
-func observe(t datasets.Trajectory, layout datasets.Layout, share float64, random *rand.Rand) datasets.Trajectory {
-	dims, channels := layout.Dims(), layout.Channels()
-	points := len(t.Points) / dims
-	order, last := random.Perm(points), t.Frame(len(t.Times)-1)
-	chosen := order[:max(1, int(math.Round(share*float64(points))))]
-	if i := slices.IndexFunc(order, func(p int) bool { return !Empty(last[p*channels : (p+1)*channels]) }); i >= len(chosen) {
-		chosen[0] = order[i]
-	}
-	slices.Sort(chosen)
-	seen := datasets.Trajectory{Times: t.Times, Parameters: t.Parameters}
-	for _, p := range chosen {
-		seen.Points = append(seen.Points, t.Points[p*dims:(p+1)*dims]...)
-	}
-	for k := range t.Times {
-		frame := t.Frame(k)
-		for _, p := range chosen {
-			seen.Values = append(seen.Values, frame[p*channels:(p+1)*channels]...)
-		}
-	}
-	return seen
 }
 
 // batchValues bounds the size of the forecasts that are held at once: 32 MiB.

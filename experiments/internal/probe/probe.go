@@ -92,7 +92,7 @@ func probeEach[T any](ctx context.Context, c *config.Config, data source.Source,
 	}
 	var all []T
 	for _, subject := range subjects {
-		found, err := probe(subject, set)
+		found, err := probe(c.Score.Equip(subject), set)
 		if err != nil {
 			return nil, err
 		}

@@ -12,7 +12,7 @@ import (
 // benchmarkTable gives a benchmark's metric, with the published figures below ours.
 func (r *Results) benchmarkTable() tables.Table {
 	metric := r.Rows[0].Metric
-	table := pivot(r.Dataset()+": "+metric.Name+r.coverage(), r.Rows, nil)
+	table := pivot(r.Dataset()+": "+metric.Name+r.conditions()+r.scope(), r.Rows, nil)
 	column := slices.Index(table.Header, Column(score.Row{Metric: metric, Split: string(solvers.Test)}))
 	if column < 0 {
 		return table
@@ -37,7 +37,7 @@ func (r *Results) benchmarkFigures() []solvers.Figure {
 	pde, err := c.Data.PDE()
 	exceeds := func(n, limit int) bool { return limit > 0 && n > limit }
 	switch {
-	case err != nil, pde.Protocol != c.Score.Protocol, c.Data.Initial != "", !slices.Contains(c.Score.Observed, 1):
+	case err != nil, pde.Protocol != c.Score.Protocol, c.Data.Initial != "", c.Score.Noise > 0, c.Score.Window > 1, !slices.Contains(c.Score.Observed, 1):
 		return nil
 	case exceeds(c.Data.Train, pde.MaxTrain), exceeds(source.Supervised(&c.Data, c.Data.Frames), pde.MaxSupervised):
 		return nil

@@ -8,19 +8,19 @@ func (r *Results) ErrorChart() figures.Chart {
 	if len(r.Rows) == 0 {
 		return chart
 	}
-	split := r.Rows[len(r.Rows)-1].Split
+	split := r.lastSplit()
 	chart.Title = "Error against time, " + split + " split"
 	for _, line := range Distinct(r.Rows, LineOf) {
 		curve := figures.Curve{Name: line.Model + " " + Percent(line.Observed).Text, Group: line.Model}
 		for _, row := range r.Rows {
-			if LineOf(row) != line || row.Split != split || row.Part != "" || row.Window == "one-step" {
+			if LineOf(row) != line || row.Split != split || row.Part != "" || row.Window == "one-step" || row.Window == "to-end" {
 				continue
 			}
 			first := 0
 			switch row.Window {
 			case "out":
 				chart.Mark, chart.MarkAt = "training horizon", float64(len(curve.X))-0.5
-			case "rollout", "forecast":
+			case "rollout", "forecast", "leads":
 				first = 1
 			}
 			for _, mse := range row.ByFrame {

@@ -18,7 +18,7 @@ const paperSupervised = 10
 func paperRows(c *config.Config) []score.Row {
 	pde, err := c.Data.PDE()
 	if err != nil || pde.Protocol != c.Score.Protocol || pde.Protocol != "horizon" || source.Supervised(&c.Data, c.Data.Frames) != paperSupervised ||
-		c.Data.History != 1 || c.Data.Initial != "" {
+		c.Data.History != 1 || c.Data.Initial != "" || c.Score.Noise > 0 || c.Score.Window > 1 {
 		return nil
 	}
 	var rows []score.Row

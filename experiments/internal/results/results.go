@@ -20,7 +20,7 @@ import (
 
 const (
 	resultsFile = "results.json"
-	version     = 2 // adds the metric of a row, and its counts of trajectories
+	version     = 2 // adds the metric, skill and coverage of a row, and its counts of trajectories
 )
 
 // Results are what scoring a run found: the content of results.json.

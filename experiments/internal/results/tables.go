@@ -16,7 +16,9 @@ import (
 func (r *Results) Tables() []tables.Table {
 	var all []tables.Table
 	for _, run := range append([]*Results{r}, r.Subsets...) {
-		for _, table := range []tables.Table{run.errorTable(), run.channelTable(), run.costTable(), run.equivarianceTable(), run.finerTable(), run.rolloutTable()} {
+		for _, table := range []tables.Table{
+			run.errorTable(), run.skillTable(), run.channelTable(), run.costTable(), run.equivarianceTable(), run.finerTable(), run.rolloutTable(),
+		} {
 			if len(r.Subsets) > 0 {
 				table.Title += ", with " + run.Settings["data.train"] + " training trajectories"
 			}
@@ -41,7 +43,7 @@ func (r *Results) errorTable() tables.Table {
 	if len(r.Rows) > 0 && r.Rows[0].Metric != nil {
 		return r.benchmarkTable()
 	}
-	title, paper := r.Dataset()+": mean squared error"+r.coverage(), r.publishedRows()
+	title, paper := r.Dataset()+": mean squared error"+r.conditions()+r.scope(), r.publishedRows()
 	if len(paper) > 0 {
 		title += " (in brackets, over the ENF paper's)"
 	}
@@ -104,7 +106,7 @@ func (r *Results) channelTable() tables.Table {
 	table := tables.Table{Header: []string{"model", "observed", "window", "channel", "RMSE", "nRMSE", "VRMSE", "correlation time"}}
 	figure := func(n score.Number) tables.Cell { return tables.Figure("%.3g", float64(n)) }
 	for _, row := range r.Rows {
-		if row.Split != r.Rows[len(r.Rows)-1].Split {
+		if row.Split != r.lastSplit() {
 			continue
 		}
 		table.Title = "Errors by channel in the data's units, " + row.Split + " split"

@@ -8,8 +8,29 @@ import (
 	"github.com/fieldcast/fieldcast/experiments/score"
 )
 
-// coverage returns the end of a title that says which trajectories were not scored, or not from their start.
-func (r *Results) coverage() string {
+// conditions returns the part of a title that says which leads were scored, and what the sensors were like.
+func (r *Results) conditions() (text string) {
+	c, err := r.Config()
+	if err != nil {
+		return ""
+	}
+	if i := slices.IndexFunc(r.Rows, func(row score.Row) bool { return row.Window == "leads" && row.Split == r.lastSplit() }); i >= 0 {
+		text = fmt.Sprintf(", leads of 1 to %d frames from %d %s starts", len(r.Rows[i].ByFrame), r.Rows[i].Starts, r.lastSplit())
+	}
+	if c.Score.Window > 1 {
+		text += fmt.Sprintf(", after %d frames of moving sensors", c.Score.Window)
+	}
+	if c.Score.Noise > 0 {
+		text += ", with " + Percent(c.Score.Noise).Text + " noise"
+	}
+	return text
+}
+
+// lastSplit names the last split that was scored. There must be a row.
+func (r *Results) lastSplit() string { return r.Rows[len(r.Rows)-1].Split }
+
+// scope returns the end of a title that says which trajectories were not scored, or not from their start.
+func (r *Results) scope() string {
 	c, err := r.Config()
 	if err != nil {
 		return ""
