@@ -19,7 +19,8 @@ type Sensors struct {
 func (s Subject) Seen() int { return max(s.Task.History, s.Sensors.Window) }
 
 // Request asks for all of a trajectory, given a share of the points of its first frames.
-// The seed and the trajectory's index choose the points and the noise.
+// The seed and the trajectory's index choose the points and the noise. Every model gets the same last History
+// frames. One that assimilates also gets the earlier ones of the window, and the size of the noise.
 func (s Subject) Request(t datasets.Trajectory, observed float64, seed uint64, index int) models.Request {
 	random, seen := rand.New(rand.NewPCG(seed, uint64(index))), s.Seen()
 	read := func(first, last int) datasets.Trajectory {
@@ -29,7 +30,18 @@ func (s Subject) Request(t datasets.Trajectory, observed float64, seed uint64, i
 		}
 		return readings
 	}
-	return models.Request{Seen: read(seen-s.Task.History, seen), Points: t.Points, Times: t.Times[seen-1:]}
+	r := models.Request{Seen: read(seen-s.Task.History, seen), Points: t.Points, Times: t.Times[seen-1:]}
+	if s.Sensors.Noise == 0 && s.Sensors.Window <= 1 || !models.Assimilates(s.Model) {
+		return r
+	}
+	r.Window = &models.Window{}
+	for k := range seen - s.Task.History {
+		r.Window.Earlier = append(r.Window.Earlier, read(k, k+1))
+	}
+	for _, spread := range s.Task.Scale.Spread {
+		r.Window.Noise = append(r.Window.Noise, float32(s.Sensors.Noise)*spread)
+	}
+	return r
 }
 
 // observe returns a copy of t at a random share of its points, in their order. One of them has a value in the last

@@ -63,6 +63,13 @@ func equivariance(ctx context.Context, subject score.Subject, set *datasets.Set,
 			r, g := requests[i], motions[i]
 			r.Seen.Points, r.Points = moved(g.MovePoints, r.Seen.Points), moved(g.MovePoints, r.Points)
 			r.Seen.Values = moved(g.MoveValues, r.Seen.Values)
+			r.Seen.Known.Points = moved(g.MovePoints, r.Seen.Known.Points)
+			if r.Window != nil {
+				r.Window = &models.Window{Earlier: slices.Clone(r.Window.Earlier), Noise: r.Window.Noise}
+				for k, t := range r.Window.Earlier {
+					r.Window.Earlier[k].Points, r.Window.Earlier[k].Values = moved(g.MovePoints, t.Points), moved(g.MoveValues, t.Values)
+				}
+			}
 			return r
 		}, func(i int, f models.Forecast) {
 			var t forecast.Tally
