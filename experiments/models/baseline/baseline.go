@@ -1,4 +1,4 @@
-// Package baseline registers "persistence" and "mean": the forecasts that any model has to beat.
+// Package baseline registers "persistence", "mean", "climatology" and "dmd": the forecasts that any model has to beat.
 package baseline
 
 import (
@@ -15,7 +15,13 @@ import (
 func init() {
 	models.Register(models.Definition[struct{}]{Name: "persistence", Baseline: true, Rank: 1, New: newPersistence})
 	models.Register(models.Definition[struct{}]{Name: "mean", Baseline: true, Rank: 1, New: newMean})
+	models.Register(models.Definition[struct{}]{Name: "climatology", Baseline: true, Rank: 1, New: newClimatology})
+	models.Register(models.Definition[struct{}]{Name: "dmd", Baseline: true, Rank: 1, New: newDMD})
 }
+
+// Strong reports whether a baseline is one of those that are fitted to the dynamics of the data. They join the
+// tables of a user's files, and those of generated data only where they are named.
+func Strong(name string) bool { return name == "climatology" || name == "dmd" }
 
 // persistence repeats the last frame that it saw. Each point takes the nearest measured value.
 type persistence struct{ task models.Task }

@@ -36,6 +36,30 @@ func resample(task models.Task, sites, values, points []float32) []float32 {
 
 // nearest returns, for each of points, the index of the closest of sites. Both are [point, axis].
 func nearest(sites, points []float32, dims int) []int {
+	// Most often one list is the other with some points left out, and only those need the search.
+	out, count := make([]int, len(points)/dims), len(sites)/dims
+	var lost []int
+	for p, site := 0, 0; p < len(out); p++ {
+		same := func() bool { return site < count && slices.Equal(batchOf(sites, site, dims), batchOf(points, p, dims)) }
+		for count-site > len(out)-p && !same() {
+			site++
+		}
+		if same() {
+			out[p], site = site, site+1
+		} else {
+			lost = append(lost, p)
+		}
+	}
+	if lost != nil {
+		for i, site := range search(sites, batching.Gather(points, dims, lost), dims) {
+			out[lost[i]] = site
+		}
+	}
+	return out
+}
+
+// search is [nearest] by a k-d tree.
+func search(sites, points []float32, dims int) []int {
 	widen := func(dst kdtree.Point, src []float32) kdtree.Point {
 		for d := range dst {
 			dst[d] = float64(src[d])
@@ -63,4 +87,17 @@ func nearest(sites, points []float32, dims int) []int {
 		}
 	}
 	return out
+}
+
+// neighbours remembers the last answer of [nearest], as most requests have the points of the one before.
+type neighbours struct {
+	sites, points []float32
+	indices       []int
+}
+
+func (n *neighbours) find(sites, points []float32, dims int) []int {
+	if !slices.Equal(sites, n.sites) || !slices.Equal(points, n.points) {
+		*n = neighbours{slices.Clone(sites), slices.Clone(points), nearest(sites, points, dims)}
+	}
+	return n.indices
 }
