@@ -12,7 +12,8 @@ import (
 const (
 	tunedLeads   = 24      // by which both strong baselines judge their choices
 	sampleValues = 1 << 19 // of the series on which climatology makes its choices
-	gain         = 0.99    // a richer climate must bring each held-out error below this share
+	gain         = 0.99    // a richer form must bring the held-out error below this share
+	foundGain    = 0.7     // and so must a cycle that no calendar suggests, as weather mimics one for a while
 )
 
 // series are the anomalies of the training frames at a sample of the sites.
@@ -52,7 +53,7 @@ func (s *series) chooseClimate() climate {
 	}
 	least := s.heldOut(best)
 	try := func(c climate) {
-		if errors := s.heldOut(c); errors[0] < gain*least[0] && errors[1] < gain*least[1] {
+		if errors := s.heldOut(c); errors[1] < gain*least[1] && errors[0]+errors[1] < gain*(least[0]+least[1]) {
 			best, least = c, errors
 		}
 	}
@@ -74,14 +75,14 @@ func (s *series) chooseClimate() climate {
 		trend.degree = degree
 		try(trend)
 	}
-	base, early := best, s.folds()[0]
+	base, without, early := best, least, s.folds()[0]
 	for _, period := range s.periods(base, early) {
 		tryCycle(base, period, early/4)
 	}
-	if len(best.cycles) > len(base.cycles) { // now that it is accepted, all frames may set its period
-		best = base.with(s.refine(base, best.cycles[len(base.cycles)], len(s.frames)))
+	if !(least[0] < foundGain*without[0] && least[1] < foundGain*without[1]) {
+		return base
 	}
-	return best
+	return base.with(s.refine(base, best.cycles[len(base.cycles)], len(s.frames))) // now all frames may set its period
 }
 
 // folds returns the frames at which the two held-out fifths begin, and the last ends.
