@@ -10,7 +10,7 @@ import (
 // compareSubsets gives each subset the steps and the sizes of the main run, however those were chosen.
 func (l Lab) compareSubsets(ctx context.Context, c config.Config, dir string) ([]*Results, error) {
 	return results.EachSubset(&c, func(size int) (*Results, error) {
-		l.log().Printf("again, on %d training trajectories", size)
+		l.log().Printf("again, with data.train=%d", size)
 		smaller := c
 		smaller.Data.Train, smaller.Train.Subsets, smaller.Train.Budget, smaller.Train.AutoSize = size, nil, 0, false
 		return l.Compare(ctx, smaller, results.SubsetFolder(dir, size))

@@ -20,6 +20,7 @@ func compareCommand(lab experiments.Lab) *cobra.Command {
 
 func trainCommand(lab experiments.Lab) *cobra.Command {
 	first := func(ctx context.Context, c config.Config, dir string) (*experiments.Results, error) {
+		c.Train.TryGrid = false
 		if len(c.Models) > 1 {
 			fmt.Fprintf(lab.Log, "training %s, the first of %v: models=NAME chooses another\n", c.Models[0], c.Models)
 			c.Models = c.Models[:1]

@@ -59,14 +59,17 @@ func (c *Config) applyChecked(layer *viper.Viper) error {
 }
 
 // resetSuperseded clears what a layer replaces. Naming a file drops the PDE and its counts, naming another
-// PDE brings in its standard settings, and naming a number of steps drops the budget.
+// PDE brings in its standard settings, naming the models allows no other, and naming a number of steps drops the budget.
 func (c *Config) resetSuperseded(layer *viper.Viper) {
 	if layer.GetString("data.path") != "" && c.Data.Name != "" {
 		c.Data.Settings, c.Data.Train, c.Data.Validation, c.Data.Test = solvers.Settings{}, 0, 0, 0
-		c.Score.Channels = true
+		c.Score.Channels, c.Train.Validate = true, true
 	}
 	if name := layer.GetString("data.name"); layer.IsSet("data.name") && name != c.Data.Name {
 		c.Data.Settings, _ = solvers.Defaults(name) // Validate reports an unknown name
+	}
+	if layer.Get("models") != nil {
+		c.Train.TryGrid = false
 	}
 	if slices.ContainsFunc(models.Kinds(), func(k models.Kind) bool { return layer.Get(k.Name+".steps") != nil }) {
 		c.Train.Budget = 0

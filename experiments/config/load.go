@@ -65,6 +65,7 @@ func (c Config) With(overrides ...string) (Config, error) {
 // which results and checkpoints store one. A key that is missing takes its default, and an unknown one is skipped.
 func FromValues(values map[string]string) (Config, error) {
 	c, v := Defaults(), viper.New()
+	v.SetDefault("train.validate", false) // version 1 lacks the key, and did not validate even on a file
 	for name, value := range values {
 		v.Set(name, value)
 	}

@@ -30,8 +30,8 @@ func (d Data) validate() error {
 		if key, found := firstSet(&d.Options); found {
 			return fmt.Errorf("%s applies to data from a file: set data.path, or remove it", key)
 		}
-		if d.Cut != 0 {
-			return errors.New("data.cut applies to data from a file: set data.path, or remove it")
+		if d.Cut != 0 || d.ValidationPath != "" {
+			return errors.New("data.cut and data.validation_path apply to data from a file: set data.path, or remove them")
 		}
 		_, err := d.PDE()
 		return err

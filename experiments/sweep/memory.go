@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/experiments/config"
 	"github.com/fieldcast/fieldcast/experiments/internal/keys"
 	"github.com/fieldcast/fieldcast/experiments/internal/progress"
@@ -58,7 +57,8 @@ func (s *Sweep) memory(ctx context.Context, indices []int) (int, error) {
 			}
 			sizes[key] = size
 		}
-		task := models.Task{Layout: size.layout, Trajectories: size.training.Count, Frames: size.training.Frames, History: c.Data.History, Workers: c.Workers}
+		task := size.task
+		task.Workers = c.Workers
 		bytes := baseBytes + min(size.bytes, maxDataBytes)
 		for _, name := range c.Models { // scoring holds them all at once
 			kind, err := models.Find(name)
@@ -78,8 +78,7 @@ func (s *Sweep) memory(ctx context.Context, indices []int) (int, error) {
 
 // A dataSize is what a run's memory depends on in its data.
 type dataSize struct {
-	layout   datasets.Layout
-	training source.Part
+	task models.Task
 	bytes    float64 // of all that is trained on or scored
 }
 
@@ -89,17 +88,16 @@ func measureData(ctx context.Context, c config.Config, stored runfolder.Checkpoi
 		return dataSize{}, err
 	}
 	defer data.Close()
-	size := dataSize{training: source.Training(&c, data)}
-	size.layout, _ = data.Outline()
-	frameValues := kernels.Size(size.layout.Grid) * size.layout.Channels()
-	if size.layout.Grid == nil { // scattered points: the first frame stands for all
-		first, err := data.Load(ctx, source.Part{Split: size.training.Split, Count: 1, Frames: 1})
+	size, training := dataSize{task: source.OutlineTask(&c, data)}, source.Training(&c, data)
+	frameValues := kernels.Size(size.task.Layout.Grid) * size.task.Layout.Channels()
+	if size.task.Layout.Grid == nil { // scattered points: the first frame stands for all
+		first, err := data.Load(ctx, source.Part{Split: training.Split, Count: 1, Frames: 1})
 		if err != nil {
 			return size, err
 		}
 		frameValues = len(first.Trajectories[0].Frame(0))
 	}
-	for _, part := range append(source.Scored(&c, data), size.training) {
+	for _, part := range append(source.Scored(&c, data), training) {
 		size.bytes += 4 * float64(part.Count) * float64(part.Frames) * float64(frameValues)
 	}
 	return size, nil

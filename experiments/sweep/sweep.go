@@ -46,7 +46,7 @@ func Plan(ctx context.Context, lab experiments.Lab, dir, source string, override
 		if err != nil {
 			return nil, err
 		}
-		c.Train.Subsets = nil // a sweep varies data.train itself
+		c.Train.Subsets, c.Train.TryGrid = nil, false // a sweep varies data.train and the models itself
 		run, err := s.plan.Add(keys.Of(&c).Values())
 		if err != nil {
 			return nil, err

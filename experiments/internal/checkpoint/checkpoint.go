@@ -18,6 +18,7 @@ import (
 
 	"github.com/fieldcast/fieldcast/experiments/internal/match"
 	"github.com/fieldcast/fieldcast/experiments/models"
+	"github.com/fieldcast/fieldcast/experiments/score"
 	"github.com/fieldcast/fieldcast/graphs"
 )
 
@@ -36,7 +37,15 @@ type Header struct {
 	Sized    []string           `json:"sized"`    // those that train.auto_size chose; nil if it was off
 	Task     models.Task        `json:"task"`
 	Data     *match.Description `json:"data,omitempty"` // nil in version 1
+	Checks []Check `json:"checks,omitempty"` // the validation curve so far
 	Progress
+}
+
+// A Check is the error of a model's forecasts after so many steps, on a few cases of two splits.
+type Check struct {
+	Step       int          `json:"step"`
+	Train      score.Number `json:"train"`
+	Validation score.Number `json:"validation"`
 }
 
 // Training returns what the header knows of the training data.
@@ -54,10 +63,14 @@ type Progress struct {
 	Workers     int     `json:"workers"`
 	WallSeconds float64 `json:"wall_seconds"`
 	CPUSeconds  float64 `json:"cpu_seconds"`
+
+	// Under train.validate, Kept is the step whose weights did best, and Overfit says that training was stopped early.
+	Kept    int  `json:"kept,omitempty"`
+	Overfit bool `json:"overfit,omitempty"`
 }
 
 // Finished reports whether training has ended.
-func (p Progress) Finished() bool { return p.Step >= p.Steps }
+func (p Progress) Finished() bool { return p.Step >= p.Steps || p.Overfit }
 
 // Write stores the header and the tensors.
 func Write(w io.Writer, header Header, tensors []*graphs.Tensor) error {

@@ -8,6 +8,8 @@ data:
 train:
   budget: 5m
   auto_size: true
+  try_grid: true
+  validate: true
 score:
   observed: [1]
   channels: true

@@ -39,6 +39,11 @@ func (c Checkpoints) Models() []string {
 	return names
 }
 
+// PredateValidation reports whether [PredatesValidation] holds for any of the checkpoints.
+func (c Checkpoints) PredateValidation() bool {
+	return slices.ContainsFunc(c.Models(), func(name string) bool { return PredatesValidation(c[name].Settings) })
+}
+
 // CheckpointPath returns where a folder keeps a model's checkpoint.
 func CheckpointPath(dir, model string) string { return filepath.Join(dir, model+checkpoint.Extension) }
 

@@ -14,7 +14,7 @@ import (
 )
 
 // pathKeys are the keys that name data files.
-var pathKeys = []string{"data.path", "data.initial"}
+var pathKeys = []string{"data.path", "data.validation_path", "data.test_path", "data.initial"}
 
 // makeAbsolute resolves a run's paths, so that it finds its data from any working folder.
 func (run Run) makeAbsolute() (err error) {

@@ -168,6 +168,11 @@ func (p *Plan) ContinueOld() error {
 	if err != nil {
 		return err
 	}
+	if runfolder.PredatesValidation(old.Runs[0].Settings) {
+		for _, run := range p.Runs {
+			delete(run.Settings, "train.validate")
+		}
+	}
 	for _, was := range old.Runs {
 		run := p.find(was.Name)
 		if run == nil {
@@ -200,6 +205,7 @@ func (p *Plan) checkSame(was, run Run) error {
 	before.Workers, before.Train.CheckpointEvery = now.Workers, now.Train.CheckpointEvery
 	if was.Fingerprint != "" && was.Fingerprint == run.Fingerprint { // the same files may have moved
 		before.Data.Path, before.Data.Initial = now.Data.Path, now.Data.Initial
+		before.Data.ValidationPath, before.Data.TestPath = now.Data.ValidationPath, now.Data.TestPath
 	}
 	if err := folder.RefuseChange(p.Dir, "a sweep", keys.Of(&now).Differences(keys.Of(&before))); err != nil || !p.begun(was) {
 		return err
