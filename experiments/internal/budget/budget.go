@@ -68,12 +68,10 @@ func SetSteps(ctx context.Context, log progress.Log, c *config.Config, dir strin
 
 // affordableSteps times a model that is then thrown away, and says what training will take.
 func affordableSteps(ctx context.Context, log progress.Log, c *config.Config, name string, data source.Source, budget time.Duration) (string, error) {
-	training := source.Training(c, data)
-	set, err := data.Load(ctx, training)
+	set, task, err := source.LoadExamples(ctx, c, data)
 	if err != nil {
 		return "", err
 	}
-	task := models.NewTask(set, training.Frames, c.Data.History)
 	subject, err := forecast.Build(name, c.Settings[name], task, machine.Workers(c.Workers))
 	if err != nil {
 		return "", err

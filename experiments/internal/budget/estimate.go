@@ -102,6 +102,7 @@ func timeModel(ctx context.Context, c *config.Config, data source.Source, name s
 		t := sample.Trajectories[i%len(sample.Trajectories)]
 		set.Trajectories = append(set.Trajectories, t.Window(0, min(training.Frames, len(t.Times))))
 	}
+	set, task = source.Examples(c, data, set, task)
 	subject, err := forecast.Build(name, c.Settings[name], task, machine.Workers(c.Workers))
 	if err != nil {
 		return cost{}, err

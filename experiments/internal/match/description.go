@@ -89,3 +89,4 @@ func ranges(trajectories []datasets.Trajectory, channels int) []Range {
 }
 
 func missing(v float32) bool { return math.IsNaN(float64(v)) }
+func measured(v float32) bool { return !missing(v) }

@@ -23,6 +23,9 @@ func Fingerprint(set *datasets.Set) string {
 		for _, numbers := range [][]byte{bytesOf(t.Times), bytesOf(t.Points), bytesOf(t.Values), bytesOf(t.Parameters)} {
 			sum.Write(numbers)
 		}
+		for _, values := range t.Known.Values {
+			sum.Write(bytesOf(values))
+		}
 	}
 	return fmt.Sprintf("%08x", sum.Sum32())
 }

@@ -25,24 +25,34 @@ type Input struct {
 
 	Seen []datasets.Trajectory // the frames that each forecast starts from
 
+	read []datasets.Trajectory // as the file has them
 	training    Training
-	extrapolate bool
+	far policy
 	shifts      []float32 // [channel]: added to the file's values
 }
+
+// A policy says what becomes of an input that is far from all that the model was trained on.
+type policy int
+
+const (
+	refuse policy = iota
+	offer         // refuse, and name the key that allows it
+	allow
+)
 
 // Match brings a set that was read with [Training.Like] into the model's terms. It refuses one that
 // the model cannot take and, unless told to extrapolate, one far from all that it was trained on.
 func (tr Training) Match(set *datasets.Set, extrapolate bool) (*Input, error) {
-	if l := tr.Layout; set.Dims() != l.Dims() || set.Channels() != l.Channels() || len(set.Parameters) != len(l.Parameters) {
-		return nil, fmt.Errorf("the file holds %s, and the model was trained on %s: choose the same with data.fields, data.axes and data.select",
-			formats.Describe(set.Layout), formats.Describe(l))
+	far := offer
+	if extrapolate {
+		far = allow
 	}
-	in := &Input{Layout: tr.Layout, training: tr, extrapolate: extrapolate}
-	in.Layout.Fields, in.Layout.Grid, in.Layout.Lines, in.Layout.Clock = set.Fields, set.Grid, set.Lines, set.Clock
-	if err := cmp.Or(in.matchClock(set.Layout), in.matchUnits(set.Layout), in.matchAxes(set.Layout)); err != nil {
+	in, err := tr.newInput(set.Layout, far)
+	if err != nil {
 		return nil, err
 	}
 	for n, t := range set.Trajectories {
+		t = untilLastReading(t)
 		seen, err := in.history(t)
 		if err == nil {
 			seen = in.convert(seen)
@@ -51,21 +61,75 @@ func (tr Training) Match(set *datasets.Set, extrapolate bool) (*Input, error) {
 		if err != nil {
 			return nil, fmt.Errorf("trajectory %d: %w", n, err)
 		}
-		in.Seen = append(in.Seen, seen)
+		in.Seen, in.read = append(in.Seen, seen), append(in.read, t)
 	}
 	return in, nil
 }
 
-// farOff is the error of an input that the model can take, but has seen nothing like.
-func (in *Input) farOff(format string, args ...any) error {
-	if in.extrapolate {
+// newInput returns an input without observations, for a file of the given layout.
+func (tr Training) newInput(file datasets.Layout, far policy) (*Input, error) {
+	if l := tr.Layout; file.Dims() != l.Dims() || file.Channels() != l.Channels() || len(file.Parameters) != len(l.Parameters) {
+		return nil, fmt.Errorf("the file holds %s, and the model was trained on %s: choose the same with data.fields, data.axes and data.select",
+			formats.Describe(file), formats.Describe(l))
+	}
+	in := &Input{Layout: tr.Layout, training: tr, far: far}
+	in.Layout.Fields, in.Layout.Grid, in.Layout.Lines, in.Layout.Clock = file.Fields, file.Grid, file.Lines, file.Clock
+	return in, cmp.Or(in.matchClock(file), in.matchUnits(file), in.matchKnown(file), in.matchAxes(file))
+}
+
+// untilLastReading drops the empty frames at the end of a trajectory that only carry its known inputs on.
+func untilLastReading(t datasets.Trajectory) datasets.Trajectory {
+	for len(t.Known.Times) > 0 && len(t.Times) > 1 && !slices.ContainsFunc(t.Frame(len(t.Times)-1), measured) {
+		t = t.Window(0, len(t.Times)-1)
+	}
+	return t
+}
+
+// Earlier returns the readings of trajectory n from at most so many frames of training before the last
+// one, but for those in Seen. The set that was matched must still be open.
+func (in *Input) Earlier(n int, frames float64) []datasets.Trajectory {
+	t := in.read[n]
+	since := t.Times[len(t.Times)-1] - (frames+spacingTolerance)*in.training.FrameTime
+	earlier := datasets.Trajectory{Points: slices.Clone(t.Points)}
+	for k, time := range t.Times {
+		if time >= since && !slices.Contains(in.Seen[n].Times, time) && slices.ContainsFunc(t.Frame(k), measured) {
+			earlier.Times, earlier.Values = append(earlier.Times, time), append(earlier.Values, t.Frame(k)...)
+		}
+	}
+	if earlier.Times == nil {
 		return nil
 	}
-	return fmt.Errorf(format+", or say extrapolate=true to forecast all the same", args...)
+	return []datasets.Trajectory{in.convert(earlier)}
+}
+
+func (in *Input) matchKnown(file datasets.Layout) error {
+	for i, trained := range in.training.Layout.Inputs {
+		if i >= len(file.Inputs) {
+			return fmt.Errorf("the model reads the known input %s, and the file lacks it: add it", trained.Name)
+		}
+		if shift, ok := shiftBetween(file.Inputs[i].Unit, trained.Unit); !ok || shift != 0 {
+			return fmt.Errorf("%s is in %s, and the model was trained on %s: convert it", trained.Name, file.Inputs[i].Unit, trained.Unit)
+		}
+	}
+	return nil
+}
+
+// farOff is the error of an input that the model can take, but has seen nothing like.
+func (in *Input) farOff(format string, args ...any) error {
+	switch in.far {
+	case allow:
+		return nil
+	case offer:
+		format += ", or say extrapolate=true to forecast all the same"
+	}
+	return fmt.Errorf(format, args...)
 }
 
 func (in *Input) matchClock(file datasets.Layout) error {
 	trained, clock := in.training.Layout, file.Clock
+	if len(in.training.Cycles) > 0 && (clock.Calendar == "" || file.Assumed.Times) {
+		return errors.New("the model reads the time of day or year, and the file has no dates: give its times as dates")
+	}
 	if trained.Clock.Unit != "" && clock.Unit != "" && clock.Seconds == 0 && clock.Unit != trained.Clock.Unit {
 		return fmt.Errorf("the times are in %s, and the model's in %s: convert them, or replace them with data.frame_time", clock.Unit, trained.Clock.Unit)
 	}
@@ -146,7 +210,7 @@ func (in *Input) history(t datasets.Trajectory) (datasets.Trajectory, error) {
 			frames = append(frames, len(t.Times)-tr.History+k)
 		}
 	}
-	seen := datasets.Trajectory{Points: slices.Clone(t.Points), Parameters: t.Parameters}
+	seen := datasets.Trajectory{Points: slices.Clone(t.Points), Parameters: t.Parameters, Known: t.Known}
 	for _, k := range frames {
 		seen.Times, seen.Values = append(seen.Times, t.Times[k]), append(seen.Values, t.Frame(k)...)
 	}
@@ -158,9 +222,12 @@ func (in *Input) convert(t datasets.Trajectory) datasets.Trajectory {
 	for i := range t.Values {
 		t.Values[i] += in.shifts[i%len(in.shifts)]
 	}
-	for i := range t.Points {
-		a := i % in.Layout.Dims()
-		t.Points[i] -= float32(in.Layout.Axes[a].Origin - in.training.Layout.Axes[a].Origin)
+	t.Known.Points = slices.Clone(t.Known.Points)
+	for _, points := range [][]float32{t.Points, t.Known.Points} {
+		for i := range points {
+			a := i % in.Layout.Dims()
+			points[i] -= float32(in.Layout.Axes[a].Origin - in.training.Layout.Axes[a].Origin)
+		}
 	}
 	fill(t, in.training.masked(t.Points), float32(math.NaN()))
 	return t
@@ -201,7 +268,7 @@ func around(mean, spread float32) Range {
 // range it can only judge most of the values, as a peak may stand any number of spreads high.
 func (in *Input) checkValues(t datasets.Trajectory) error {
 	tr, channels := in.training, len(in.shifts)
-	if !slices.ContainsFunc(t.Frame(len(t.Times)-1), func(v float32) bool { return !missing(v) }) {
+	if !slices.ContainsFunc(t.Frame(len(t.Times)-1), measured) {
 		return errors.New("its last frame has no value where the model has any: choose another with data.select.t")
 	}
 	for c, r := range ranges([]datasets.Trajectory{t}, channels) {

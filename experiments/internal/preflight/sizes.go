@@ -28,8 +28,7 @@ func autoSize(ctx context.Context, c *config.Config, name string, data source.So
 			}
 		}
 	} else {
-		training := source.Training(c, data)
-		set, err := data.Load(ctx, training)
+		set, task, err := source.LoadExamples(ctx, c, data)
 		if err != nil {
 			return err
 		}
@@ -37,7 +36,7 @@ func autoSize(ctx context.Context, c *config.Config, name string, data source.So
 		c.Settings = maps.Clone(c.Settings)
 		c.Settings[name] = kind.Copy(c.Settings[name])
 		given := func(key string) bool { return c.Given(name + "." + key) }
-		kind.AutoSize(c.Settings[name], models.NewTask(set, training.Frames, c.Data.History), set, given)
+		kind.AutoSize(c.Settings[name], task, set, given)
 		for _, key := range keys.Of(c).Changed(keys.Of(&before)) {
 			chosen = append(chosen, key.Name)
 		}

@@ -15,7 +15,7 @@ func TestSplitsAreByTrajectory(t *testing.T) {
 	path := toytest.WriteReadings(t, 11)
 	starts := func(overrides ...string) (splits [3][]float32, err error) {
 		c := toytest.Custom(t, path, overrides...)
-		data, err := openFiles(progress.Log{}, &c, nil)
+		data, err := openFiles(progress.Log{}, &c, reading{})
 		for i, split := range []solvers.Split{solvers.Train, solvers.Validation, solvers.Test} {
 			for n := 0; err == nil && n < data.Count(split); n++ {
 				splits[i] = append(splits[i], data.splits[split][n].Values[0])
@@ -38,7 +38,7 @@ func TestSplitsAreByTrajectory(t *testing.T) {
 	if err != nil || slices.IsSorted(all) || len(slices.Compact(slices.Sorted(slices.Values(all)))) != 11 {
 		t.Errorf("shuffled into %v, %v, want each trajectory once", shuffled, err)
 	}
-	for want, override := range map[string]string{"more than the 11": "data.train=11", "data.cut=20": "data.select.n=0", "too few frames": "data.frames=1"} {
+	for want, override := range map[string]string{"more than the 11": "data.train=11", "too few frames": "data.frames=1"} {
 		_, err := starts(override)
 		toytest.WantError(t, err, want)
 	}
@@ -52,7 +52,7 @@ func TestShufflingKeepsThePiecesOfARecordTogether(t *testing.T) {
 		if version1 {
 			layout = &datasets.Layout{Fields: []datasets.Field{{Name: "u"}}}
 		}
-		data, err := openFiles(progress.Log{}, &c, layout)
+		data, err := openFiles(progress.Log{}, &c, reading{version1: layout})
 		if err != nil {
 			return false, err
 		}

@@ -20,13 +20,17 @@ func Reopen(ctx context.Context, log progress.Log, c *config.Config, stored map[
 	if c.Data.Name != "" {
 		return NewSolver(log, c.Data)
 	}
-	var version1 *datasets.Layout
+	var how reading
 	for _, kind := range models.Kinds() {
-		if file := stored[kind.Name]; version1 == nil && file != nil && file.Settings["data.path"] != "" && (file.Data == nil || file.Data.Version1) {
-			version1 = file.Training().Like()
+		switch file := stored[kind.Name]; {
+		case file == nil || file.Settings["data.path"] == "" || how != reading{}:
+		case file.Data == nil || file.Data.Version1:
+			how.version1 = file.Training().Like()
+		case file.Settings["train.from"] != "":
+			how.tuned = new(file.Training())
 		}
 	}
-	s, err := openFiles(log, c, version1)
+	s, err := openFiles(log, c, how)
 	if err != nil {
 		return nil, err
 	}
@@ -34,10 +38,18 @@ func Reopen(ctx context.Context, log progress.Log, c *config.Config, stored map[
 		if !s.trained(ctx, file) {
 			s.Close()
 			return nil, fmt.Errorf("the data in %s has changed, or other data keys read it: the model was trained on %s from %s. "+
-				"Give that data as data.path, or train anew with another --out", c.Data.Path, formats.Describe(file.Task.Layout), file.Settings["data.path"])
+				"Give that data as data.path, score new data with data.test_path, or train anew with another --out", c.Data.Path, formats.Describe(file.Task.Layout), file.Settings["data.path"])
 		}
 	}
 	return s, nil
+}
+
+// OpenLike is [Open] for a new run whose models start from trained ones. It reads files in those models' terms.
+func OpenLike(log progress.Log, c *config.Config, training match.Training) (Source, error) {
+	if c.Data.Name != "" {
+		return NewSolver(log, c.Data)
+	}
+	return openFiles(log, c, reading{tuned: &training})
 }
 
 // trained reports whether the files may be those that a model was trained on.

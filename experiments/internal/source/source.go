@@ -39,31 +39,34 @@ type Part struct {
 // Open returns the source that a config names, and fills in what the config leaves to its files.
 func Open(log progress.Log, c *config.Config) (Source, error) {
 	if c.Data.Name == "" {
-		return openFiles(log, c, nil)
+		return openFiles(log, c, reading{})
 	}
 	return NewSolver(log, c.Data)
 }
 
-// Training returns all that a model may learn from.
-func Training(c *config.Config, data Source) Part {
+// Whole returns all of a split.
+func Whole(data Source, split solvers.Split) Part {
 	_, frames := data.Outline()
-	return Part{solvers.Train, data.Count(solvers.Train), Supervised(&c.Data, frames)}
+	if s, ok := data.(*files); ok {
+		frames = longest(s.splits[split])
+	}
+	return Part{split, data.Count(split), frames}
 }
 
-// scoredTrain is how many training trajectories are scored, unless the config says otherwise.
-const scoredTrain = 128
+// ScoredTrain is how many trajectories or starts of the training split are scored, unless the config says otherwise.
+const ScoredTrain = 128
 
 // Scored returns the trajectories that a config scores.
 func Scored(c *config.Config, data Source) []Part {
 	var parts []Part
-	_, frames := data.Outline()
 	for _, name := range c.Score.Splits {
-		split := solvers.Split(name)
-		limit := data.Count(split)
-		if split == solvers.Train {
-			limit = scoredTrain
+		part := Whole(data, solvers.Split(name))
+		limit := part.Count
+		if part.Split == solvers.Train {
+			limit = ScoredTrain
 		}
-		parts = append(parts, Part{split, min(data.Count(split), cmp.Or(c.Score.Trajectories, limit)), frames})
+		part.Count = min(part.Count, cmp.Or(c.Score.Trajectories, limit))
+		parts = append(parts, part)
 	}
 	return parts
 }
