@@ -23,6 +23,8 @@ import (
 	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
+var writers = map[string]func(io.Writer, *datasets.Set) error{".nc": writeNetCDF, ".npy": writeValues, ".npz": writeNPZ, ".csv": writeCSV}
+
 // Write saves a set, whole or not at all, in the format that the path's extension names. Times,
 // coordinates and values are in the terms of the file that the layout describes. A set with
 // offsets is saved as float64.
@@ -32,10 +34,11 @@ import (
 //	.npz  that array as values, with t, x, y, z, the parameters, and text arrays that name the
 //	      axes, channels and units. [Load] needs no options to read it back.
 //	.csv  a row for each trajectory, time and point.
+//	.nc   NetCDF-3, with a variable for each channel, and coordinates that xarray decodes.
 func Write(path string, set *datasets.Set) error {
-	write := map[string]func(io.Writer, *datasets.Set) error{".npy": writeValues, ".npz": writeNPZ, ".csv": writeCSV}[strings.ToLower(filepath.Ext(path))]
+	write := writers[strings.ToLower(filepath.Ext(path))]
 	if write == nil {
-		return fmt.Errorf("%s names no format: end it in .npy, .npz or .csv", path)
+		return fmt.Errorf("%s names no format: end it in .nc, .npy, .npz or .csv", path)
 	}
 	if len(set.Trajectories) == 0 {
 		return errors.New("there are no trajectories to write")
@@ -75,13 +78,18 @@ func writeValues(w io.Writer, set *datasets.Set) error {
 		return err
 	}
 	padding := slices.Repeat([]float32{float32(math.NaN())}, kernels.Size(shape[2:]))
+	return eachFrame(set, shape[1], func(frame []float32) error { return errors.Join(write(frame), write(padding[len(frame):])) })
+}
+
+// eachFrame visits so many frames of every trajectory. Those past its end are nil.
+func eachFrame(set *datasets.Set, frames int, visit func(frame []float32) error) error {
 	for _, t := range set.Trajectories {
-		for k := range shape[1] {
+		for k := range frames {
 			var frame []float32
 			if k < len(t.Times) {
 				frame = t.Frame(k)
 			}
-			if err := errors.Join(write(frame), write(padding[len(frame):])); err != nil {
+			if err := visit(frame); err != nil {
 				return err
 			}
 		}
@@ -114,20 +122,13 @@ func writeNPZ(w io.Writer, set *datasets.Set) (err error) {
 			err = write(member)
 		}
 	}
-	addTable := func(name string, row func(datasets.Trajectory) []float64) {
-		add(name, func(w io.Writer) error { return writeTable(w, set, row) })
-	}
 	add("values", func(w io.Writer) error { return writeValues(w, set) })
-	addTable("t", func(t datasets.Trajectory) []float64 { return timesOf(set.Clock, t) })
-	for axis := range set.Axes {
-		addTable(reading.AxisName("XYZ"[axis]), func(t datasets.Trajectory) []float64 { return coordinatesOf(set.Layout, t, axis) })
+	add("t", newTable(set, func(t datasets.Trajectory) []float64 { return timesOf(set.Clock, t) }).writeNPY)
+	for a := range set.Axes {
+		add(reading.AxisName("XYZ"[a]), coordinateTable(set, a).writeNPY)
 	}
 	for p, name := range set.Parameters {
-		values := make([]float32, len(set.Trajectories))
-		for n, t := range set.Trajectories {
-			values[n] = t.Parameters[p]
-		}
-		add("parameters/"+name, func(w io.Writer) error { return npy.Write(w, values) })
+		add("parameters/"+name, func(w io.Writer) error { return npy.Write(w, parameterOf(set, p)) })
 	}
 	_, axes := Shape(set)
 	add("axes", func(w io.Writer) error { return writeText(w, nil, axes) })
@@ -136,13 +137,9 @@ func writeNPZ(w io.Writer, set *datasets.Set) (err error) {
 			add(name, func(w io.Writer) error { return writeText(w, []int{len(texts)}, texts...) })
 		}
 	}
-	timeUnits := set.Clock.Unit
-	if set.Clock.Calendar != "" {
-		timeUnits += " since " + set.Clock.Date(set.Clock.Epoch)
-	}
 	addTexts("channels", set.ChannelNames()...)
 	addTexts("units", set.Units...)
-	addTexts("t_units", timeUnits)
+	addTexts("t_units", timeUnits(set.Clock))
 	addTexts("calendar", set.Clock.Calendar)
 	var periodic []string
 	for a, axis := range set.Axes {
@@ -155,11 +152,41 @@ func writeNPZ(w io.Writer, set *datasets.Set) (err error) {
 	return errors.Join(err, archive.Close())
 }
 
+// periodicAxes returns the names of the axes that wrap around.
+func periodicAxes(layout datasets.Layout) (names []string) {
+	for _, axis := range layout.Axes {
+		if axis.Periodic {
+			names = append(names, axis.Name)
+		}
+	}
+	return names
+}
+
+// parameterOf returns the value of parameter p in each trajectory.
+func parameterOf(set *datasets.Set, p int) []float32 {
+	values := make([]float32, len(set.Trajectories))
+	for n, t := range set.Trajectories {
+		values[n] = t.Parameters[p]
+	}
+	return values
+}
+
+// timeUnits returns the unit of a clock as the CF conventions write it: "hours since 2020-01-01 00:00:00".
+func timeUnits(clock datasets.Clock) string {
+	if clock.Calendar == "" {
+		return clock.Unit
+	}
+	return clock.Unit + " since " + clock.Date(clock.Epoch)
+}
+
 // timesOf returns the times of a trajectory as its file counted them.
 func timesOf(clock datasets.Clock, t datasets.Trajectory) []float64 {
 	numbers := make([]float64, len(t.Times))
 	for k, time := range t.Times {
-		numbers[k] = (time - clock.Epoch) / cmp.Or(clock.Seconds, 1)
+		if time -= clock.Epoch; clock.Calendar != "" {
+			time = math.Round(1e6*time) / 1e6 // seconds since 1970 hold no more digits
+		}
+		numbers[k] = time / cmp.Or(clock.Seconds, 1)
 	}
 	return numbers
 }
@@ -191,23 +218,44 @@ func coordinatesOf(layout datasets.Layout, t datasets.Trajectory, axis int) []fl
 	return line
 }
 
-// writeTable writes one list if all trajectories share it, and otherwise a padded row for each.
-func writeTable(w io.Writer, set *datasets.Set, row func(datasets.Trajectory) []float64) error {
-	first := row(set.Trajectories[0])
-	longest, shared := 0, true
-	for _, t := range set.Trajectories {
-		longest, shared = max(longest, len(row(t))), shared && slices.Equal(row(t), first)
+// A table has a list for each trajectory, such as its times. It is written as one list if all share that.
+type table struct {
+	set     *datasets.Set
+	row     func(datasets.Trajectory) []float64
+	longest int
+	shared  bool
+}
+
+func newTable(set *datasets.Set, row func(datasets.Trajectory) []float64) table {
+	t, first := table{set: set, row: row, shared: true}, row(set.Trajectories[0])
+	for _, trajectory := range set.Trajectories {
+		values := row(trajectory)
+		t.longest, t.shared = max(t.longest, len(values)), t.shared && slices.Equal(values, first)
 	}
-	if shared {
-		return npy.Write(w, first)
-	}
-	err := writeHeader(w, "<f8", []int{len(set.Trajectories), longest})
-	for _, t := range set.Trajectories {
-		if values := row(t); err == nil {
-			err = binary.Write(w, binary.LittleEndian, slices.Concat(values, slices.Repeat([]float64{math.NaN()}, longest-len(values))))
+	return t
+}
+
+func coordinateTable(set *datasets.Set, axis int) table {
+	return newTable(set, func(t datasets.Trajectory) []float64 { return coordinatesOf(set.Layout, t, axis) })
+}
+
+// writeRows writes the lists as float64. NaNs fill up the short ones.
+func (t table) writeRows(w io.Writer, order binary.ByteOrder) error {
+	for _, trajectory := range t.set.Trajectories {
+		values := t.row(trajectory)
+		if err := binary.Write(w, order, append(values, slices.Repeat([]float64{math.NaN()}, t.longest-len(values))...)); err != nil || t.shared {
+			return err
 		}
 	}
-	return err
+	return nil
+}
+
+func (t table) writeNPY(w io.Writer) error {
+	shape := []int{len(t.set.Trajectories), t.longest}
+	if t.shared {
+		shape = shape[1:]
+	}
+	return errors.Join(writeHeader(w, "<f8", shape), t.writeRows(w, binary.LittleEndian))
 }
 
 func writeText(w io.Writer, shape []int, texts ...string) error {

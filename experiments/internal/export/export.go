@@ -18,7 +18,7 @@ import (
 	"github.com/fieldcast/fieldcast/experiments/internal/source"
 )
 
-// A File is a place for trajectories, in the format that its extension names: .npy, .npz, .csv,
+// A File is a place for trajectories, in the format that its extension names: .nc, .npy, .npz, .csv,
 // or a picture of the first trajectory, .png or .gif.
 type File struct {
 	Path    string
@@ -29,8 +29,8 @@ func (f File) extension() string { return strings.ToLower(filepath.Ext(f.Path)) 
 
 // Check reports, before any work, why the file cannot be written. It must be none of the inputs.
 func (f File) Check(inputs ...string) error {
-	if !slices.Contains([]string{".npy", ".npz", ".csv", ".png", ".gif"}, f.extension()) {
-		return fmt.Errorf("--out %s names no format: end it in .npy, .npz, .csv, .png or .gif", f.Path)
+	if !slices.Contains([]string{".nc", ".npy", ".npz", ".csv", ".png", ".gif"}, f.extension()) {
+		return fmt.Errorf("--out %s names no format: end it in .nc, .npy, .npz, .csv, .png or .gif", f.Path)
 	}
 	existing, err := os.Stat(f.Path)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && existing.Mode().IsRegular() {
@@ -59,6 +59,10 @@ func (f File) Write(log progress.Log, set *datasets.Set) error {
 		return err
 	}
 	shape, axes := formats.Shape(set)
+	if f.extension() == ".nc" {
+		log.Printf("wrote %s: %s (trajectories: %d, frames: %d)", f.Path, formats.Describe(set.Layout), shape[0], shape[1])
+		return nil
+	}
 	log.Printf("wrote %s: %s of shape %v, with the channels %s", f.Path, axes, shape, strings.Join(set.ChannelNames(), ", "))
 	return nil
 }

@@ -185,7 +185,11 @@ func (p *plan) times() (table, error) {
 	if err != nil {
 		return nil, err
 	}
-	clock, err := reading.ParseClock(b.unit('T'), cmp.Or(a.Text("calendar"), b.file.Groups[""]["calendar"].String()))
+	units := b.unit('T')
+	if epoch := a.Text(EpochAttribute); epoch != "" {
+		units += " since " + epoch
+	}
+	clock, err := reading.ParseClock(units, cmp.Or(a.Text("calendar"), b.file.Groups[""]["calendar"].String()))
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/fieldcast/fieldcast/datasets/formats/internal/arrays"
 	"github.com/fieldcast/fieldcast/datasets/formats/internal/reading"
 )
 
@@ -16,6 +17,12 @@ import (
 const (
 	unknown  = '?'
 	vertical = '^' // levels, which are channels or z
+)
+
+// Attributes in which formats.Write keeps what the CF conventions have no word for.
+const (
+	PeriodicAttribute = "periodic_axes" // of a file: the axes that wrap around, such as "x y"
+	EpochAttribute    = "counted_since" // of times in a unit of no fixed length
 )
 
 // Names of dimensions, beside those that reading.Role knows.
@@ -66,7 +73,7 @@ func (b *block) dimensionLetter(name string) byte {
 	}
 	var along []byte
 	for letter, a := range b.coordinates {
-		if name != "" && letter != 'P' && slices.Equal(a.Dims, []string{name}) {
+		if name != "" && letter != 'P' && runsAlong(a, name) {
 			along = append(along, letter)
 		}
 	}
@@ -79,6 +86,15 @@ func (b *block) dimensionLetter(name string) byte {
 		return vertical
 	}
 	return unknown
+}
+
+// runsAlong reports whether an array is a list along a dimension, or one such for each trajectory.
+func runsAlong(a *arrays.Array, dimension string) bool {
+	dims := a.Dims
+	if len(dims) == 2 && reading.Role(dims[0]) == 'N' {
+		dims = dims[1:]
+	}
+	return slices.Equal(dims, []string{dimension})
 }
 
 // completions returns the usual orders that agree with what is known of a variable's dimensions.
@@ -166,6 +182,7 @@ func namedDimensions(b *block) bool {
 	if lead == nil || reading.Only(b.pattern(lead), "TXYZP") == "" {
 		return false
 	}
+	b.periodic = strings.ToUpper(b.file.Groups[""][PeriodicAttribute].String())
 	var auxiliary []string
 	for _, a := range b.file.Arrays {
 		auxiliary = append(auxiliary, strings.Fields(a.Text("coordinates")+" "+a.Text("bounds")+" "+a.Text("ancillary_variables"))...)

@@ -109,6 +109,7 @@ func find(all []Channel, word string) []Channel {
 	for _, equal := range []func(Channel) bool{
 		func(c Channel) bool { return word == c.Name || word == c.Group },
 		func(c Channel) bool { return Matches(word, c.Name) || Matches(word, c.Group) || Matches(word, c.Path) },
+		func(c Channel) bool { return Matches(word, NamedChannel(c.Name, 0, 0).Path) }, // velocity, for velocity_x
 	} {
 		if found := slices.DeleteFunc(slices.Clone(all), func(c Channel) bool { return !equal(c) }); len(found) > 0 {
 			return found
