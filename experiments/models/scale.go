@@ -14,9 +14,12 @@ import (
 // The caller sets the task's Seed and Workers.
 func NewTask(train *datasets.Set, frames, history int) Task {
 	values, parameters := make([]moments, train.Channels()), make([]moments, len(train.Parameters))
-	var gaps []float64
+	var intervals []float64
+	var supervised []datasets.Trajectory
+	missing := 0.0 // all values, less those that the moments counted
 	for _, t := range train.Trajectories {
 		t = t.Window(0, min(frames, len(t.Times)))
+		supervised, missing = append(supervised, t), missing+float64(len(t.Values))
 		for c := range values {
 			values[c].add(t.Values[c:], len(values))
 		}
@@ -24,12 +27,18 @@ func NewTask(train *datasets.Set, frames, history int) Task {
 			parameters[p].add(t.Parameters[p:], len(parameters))
 		}
 		for k := 1; k < len(t.Times); k++ {
-			gaps = append(gaps, t.Times[k]-t.Times[k-1])
+			intervals = append(intervals, t.Times[k]-t.Times[k-1])
 		}
 	}
 	task := Task{Layout: train.Layout, Trajectories: len(train.Trajectories), Frames: frames, History: history, FrameTime: 1}
-	if slices.Sort(gaps); len(gaps) > 0 {
-		task.FrameTime = gaps[len(gaps)/2]
+	if slices.Sort(intervals); len(intervals) > 0 {
+		task.FrameTime = intervals[len(intervals)/2]
+	}
+	for _, m := range values {
+		missing -= m.count
+	}
+	if missing > 0 {
+		task.Gaps = FindGaps(supervised, len(values))
 	}
 	task.Lines = gridLines(train)
 	scale := &task.Scale

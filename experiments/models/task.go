@@ -13,6 +13,7 @@ type Task struct {
 	FrameTime    float64         `json:"frame_time"`       // the typical time between frames
 	Cycles       []float64       `json:"cycles,omitempty"` // seconds: the day and the year, where the training dates can teach them
 	Seed         uint64          `json:"seed"`
+	Gaps         Gaps            `json:"-"` // of the supervised frames, for an estimate of memory
 	Workers      int             `json:"-"`
 }
 

@@ -2,7 +2,7 @@
 package builtin
 
 import (
-	_ "github.com/fieldcast/fieldcast/experiments/models/baseline" // persistence and mean
+	_ "github.com/fieldcast/fieldcast/experiments/models/baseline" // the baselines
 	_ "github.com/fieldcast/fieldcast/experiments/models/dino"     // dino
 	_ "github.com/fieldcast/fieldcast/experiments/models/enf"      // enf
 	_ "github.com/fieldcast/fieldcast/experiments/models/enfplus"  // enf-plus

@@ -57,7 +57,7 @@ func TestKindsAreInTheOrderOfTheTables(t *testing.T) {
 	for _, kind := range models.Kinds() {
 		names = append(names, kind.Name)
 	}
-	if want := slices.Concat(continuous, gridModels, []string{"persistence", "mean"}); !slices.Equal(names, want) {
+	if want := slices.Concat(continuous, gridModels, []string{"persistence", "mean", "climatology", "dmd"}); !slices.Equal(names, want) {
 		t.Errorf("got %q, want %q", names, want)
 	}
 }

@@ -121,7 +121,7 @@ func (m *model) encode(requests []models.Request) ([][]float32, error) {
 	for i, r := range requests {
 		seen[i] = r.Seen.Window(len(r.Seen.Times)-m.History, len(r.Seen.Times))
 	}
-	masks := m.findGaps(seen).masks
+	masks := countMasks(m.Task, models.FindGaps(seen, m.Layout.Channels()))
 	team, err := m.encoders.Get([2]int{places, masks}, m.Store, m.Workers, func(s graphs.Scope) encoder { return m.newEncoder(s, 1, 1, places, masks) })
 	if err != nil {
 		return nil, err
@@ -137,37 +137,16 @@ func (m *model) encode(requests []models.Request) ([][]float32, error) {
 	return states, nil
 }
 
-// gaps says how alike the missing values of some trajectories are.
-type gaps struct {
-	masks int  // the fewest with which an encoder uses every value: 1, one a channel, or one a channel and frame
-	fixed bool // every frame of every trajectory lacks the same values, as around an obstacle
+// countMasks returns the fewest with which an encoder uses every value: 1, one a channel, or one a channel and frame.
+func countMasks(task models.Task, gaps models.Gaps) int {
+	switch {
+	case gaps.ByFrame && task.History > 1:
+		return task.History * task.Layout.Channels()
+	case gaps.ByChannel:
+		return task.Layout.Channels()
+	}
+	return 1
 }
 
-func (m *model) findGaps(trajectories []datasets.Trajectory) gaps {
-	channels := m.Layout.Channels()
-	var byChannel, byFrame, byTrajectory bool
-	for _, t := range trajectories {
-		first := t.Frame(0)
-		byTrajectory = byTrajectory || !sameGaps(first, trajectories[0].Frame(0))
-		for k := range t.Times {
-			frame := t.Frame(k)
-			byFrame = byFrame || k > 0 && !sameGaps(frame, first)
-			for c := 1; c < channels && !byChannel; c++ {
-				for i := 0; i < len(frame) && !byChannel; i += channels {
-					byChannel = batching.Missing(frame[i+c]) != batching.Missing(frame[i])
-				}
-			}
-		}
-	}
-	g := gaps{masks: 1, fixed: !byFrame && !byTrajectory}
-	if byFrame && m.History > 1 {
-		g.masks = m.History * channels
-	} else if byChannel {
-		g.masks = channels
-	}
-	return g
-}
-
-func sameGaps(a, b []float32) bool {
-	return slices.EqualFunc(a, b, func(x, y float32) bool { return batching.Missing(x) == batching.Missing(y) })
-}
+// fixed reports whether all frames of all trajectories lack the same values, so that a batch can share its factorisations.
+func fixed(gaps models.Gaps) bool { return !gaps.ByFrame && !gaps.ByTrajectory }

@@ -31,7 +31,7 @@ type model struct {
 
 	optimiser *graphs.Optimiser
 	sampler   *batching.Sampler
-	gaps      *gaps                                       // the training set's, once it has been seen
+	gaps      *models.Gaps                                // the training set's, once it has been seen
 	trainers  batching.Plans[int, *graphs.Trainer[ports]] // by the number of observed points
 }
 

@@ -88,11 +88,13 @@ func (c Settings) symmetries(l datasets.Layout) ([]datasets.Symmetry, error) {
 func (c Settings) bytes(task models.Task) float64 {
 	latents, hidden, depth := float64(c.Latents), float64(c.ODEHidden), float64(c.ODELayers+c.PriorLayers)
 	unknowns, groups := latents*float64(c.Width), float64(task.Workers)
-	if task.Layout.Grid == nil {
+	if task.Layout.Grid == nil || !fixed(task.Gaps) {
 		groups = float64(c.Batch)
 	}
 	weights := hidden*(3*depth*hidden+4*float64(c.Width*task.History*task.Layout.Channels())) + float64(c.Width*c.Hidden)
-	fitting := groups * unknowns * (unknowns + 6*float64(c.Many+2*c.Few+c.Points))
+	_, known := task.KnownCounts()
+	systems := float64(countMasks(task, task.Gaps) + min(known, 1)) // each has its own copy of the basis, and its own factor
+	fitting := groups * unknowns * (systems*(unknowns+6*float64(c.Many+2*c.Few)) + 6*float64(c.Points))
 	rollout := float64(c.Batch*min(c.Rollout, task.Frames)) * (float64(c.Evaluations())*(7*depth+2)*latents*hidden + 5*float64(c.Points*task.Layout.Channels()))
 	pairs := float64(task.Workers) * latents * latents * 4 * (depth*hidden + 64)
 	return 4 * (weights*float64(3+2*task.Workers) + fitting + 2*(rollout+pairs))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/fieldcast/fieldcast/experiments/models"
 	"github.com/fieldcast/fieldcast/experiments/models/internal/batching"
 	"github.com/fieldcast/fieldcast/experiments/models/internal/latent"
 	"github.com/fieldcast/fieldcast/graphs"
@@ -33,7 +34,7 @@ func (m *model) objective(s graphs.Scope, batch, observed, known int, shared boo
 		groups = 1
 	}
 	p := ports{
-		seen: m.newEncoder(s, groups, batch, observed, m.gaps.masks), target: m.NewSample(s, s.Input, groups, batch, frames, m.settings.Points),
+		seen: m.newEncoder(s, groups, batch, observed, countMasks(m.Task, *m.gaps)), target: m.NewSample(s, s.Input, groups, batch, frames, m.settings.Points),
 		known: m.NewKnown(s, groups, batch, (frames-1)*m.Substeps, known), noise: s.Input(m.BatchOf(batch)...), shared: shared,
 	}
 	states := m.Rollout(s, graphs.Add(p.seen.states, p.noise.Node), p.target, p.known)
@@ -51,9 +52,9 @@ func (m *model) Train(train *datasets.Set, step int) (float64, error) {
 	}
 	trainer, err := m.trainers.Get(places, func() (*graphs.Trainer[ports], error) {
 		if m.gaps == nil {
-			m.gaps = new(m.findGaps(train.Trajectories))
+			m.gaps = new(models.FindGaps(train.Trajectories, m.Layout.Channels()))
 		}
-		shared := m.gaps.fixed && latent.SharePoints(train)
+		shared := fixed(*m.gaps) && latent.SharePoints(train)
 		newTrainer := graphs.NewTrainer[ports]
 		if shared { // the basis and its factor are half of the work, so the workers make them together
 			newTrainer = graphs.NewJointTrainer
