@@ -17,7 +17,7 @@ type Kind struct {
 	Grid, Baseline bool
 
 	rank       int
-	inputs     bool
+	reads      Inputs
 	definition interface {
 		defaults() any
 		check(settings any, task Task) (bytes float64, err error)
@@ -51,8 +51,11 @@ func (k Kind) Check(settings any, task Task) (bytes float64, err error) {
 		return 0, fmt.Errorf("%s needs a task with an axis, a field, a trajectory and 1 <= History <= Frames", k.Name)
 	case k.Grid && task.Layout.Grid == nil:
 		return 0, fmt.Errorf("models: %s needs data on a grid, and these points are scattered: choose another model", k.Name)
-	case len(task.Layout.Inputs) > 0 && !k.inputs && !k.Baseline:
-		return 0, fmt.Errorf("models: %s cannot read the known input %s: choose another model, or leave the input out", k.Name, task.Layout.Inputs[0].Name)
+	}
+	for _, input := range task.Layout.Inputs {
+		if !k.Baseline && !k.reads.include(input) {
+			return 0, fmt.Errorf("models: %s cannot read the known input %s: use enf-plus or a grid model, or leave the input out", k.Name, input.Name)
+		}
 	}
 	if faults, ok := errors.AsType[validator.ValidationErrors](bounds.Struct(settings)); ok {
 		f := faults[0]

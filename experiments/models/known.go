@@ -9,6 +9,20 @@ import (
 	"github.com/fieldcast/fieldcast/experiments/models/internal/batching"
 )
 
+// Inputs says which of a layout's known inputs a kind of model reads.
+type Inputs int
+
+// A model reads uniform inputs with [Task.KnownScalars], and the others with [Task.KnownFields].
+const (
+	NoInputs Inputs = iota
+	UniformInputs
+	AllInputs
+)
+
+func (i Inputs) include(input datasets.Input) bool {
+	return i == AllInputs || i == UniformInputs && input.Uniform
+}
+
 // KnownCounts returns how many scalars KnownScalars gives, and how many fields KnownFields does.
 func (t *Task) KnownCounts() (scalars, fields int) {
 	for _, input := range t.Layout.Inputs {

@@ -17,7 +17,7 @@ type Definition[S any] struct {
 	Name     string // lower-case letters, digits and hyphens; it also names the config section and the checkpoint
 	Grid     bool   // steps whole grids from frame to frame, and so trains only on a grid
 	Baseline bool   // joins every table, and is always shown every point
-	Inputs   bool   // reads the layout's known Inputs; data that has any is refused otherwise, except by a baseline
+	Reads    Inputs // data with other known inputs is refused, except by a baseline
 	Rank     int    // tables list higher ranks first; the built-in models have ranks above 0
 	Defaults S
 
@@ -51,7 +51,7 @@ func Register[S any](d Definition[S]) {
 	case d.New == nil || reflect.TypeFor[S]().Kind() != reflect.Struct:
 		panic(fmt.Sprintf("models: %s needs a New function, and a struct as its settings", d.Name))
 	}
-	kinds = append(kinds, Kind{Name: d.Name, Grid: d.Grid, Baseline: d.Baseline, rank: d.Rank, inputs: d.Inputs, definition: d})
+	kinds = append(kinds, Kind{Name: d.Name, Grid: d.Grid, Baseline: d.Baseline, rank: d.Rank, reads: d.Reads, definition: d})
 	slices.SortStableFunc(kinds, func(a, b Kind) int { return b.rank - a.rank })
 }
 

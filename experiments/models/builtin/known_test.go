@@ -137,7 +137,7 @@ func TestKnownInputsAreNeverIgnored(t *testing.T) {
 	for _, name := range []string{"enf", "dino"} {
 		kind, _ := models.Find(name)
 		_, err := kind.New(kind.Defaults(), models.NewTask(set, 4, 1))
-		refused(err, "cannot read wind")
+		refused(err, "cannot read the known input wind")
 	}
 	for _, name := range []string{"enf-plus", "resnet"} {
 		s := smallSettings("torus", 3)

@@ -50,12 +50,17 @@ func TestPlusAssimilatesAWindow(t *testing.T) {
 	set.Grid = []int{24}
 	grid := set.GridPoints()
 	for range 200 {
-		set.Trajectories = append(set.Trajectories, newRipples(r).read(r, 0, grid, 0, 1, 2, 3))
+		set.Trajectories = append(set.Trajectories, newRipples(r).read(r, 0, grid, 0, 1, 2, 3, 4, 5, 6, 7))
 	}
 	for history := 1; history <= 2; history++ {
 		s := smallSettings("torus", 3)
 		s.plus().Width, s.plus().ODEHidden, s.plus().Steps, s.plus().Batch, s.plus().Few, s.plus().Noise = 3, 24, 800, 8, 3, 0
-		m := buildModel(t, "enf-plus", s, set, history, 2)
+		s.plus().Rollout = 6 // the ODE must hold for as long as the window lasts
+		kind, _ := models.Find("enf-plus")
+		m, err := kind.New(s.plus(), models.NewTask(set, 8, history))
+		if err != nil {
+			t.Fatal(err)
+		}
 		trainModel(t, m, set, 0, m.Steps())
 
 		// errorOf gives each case so many sensors in its last frames, and the window that earlier returns.
@@ -82,11 +87,10 @@ func TestPlusAssimilatesAWindow(t *testing.T) {
 			return sum
 		}
 		none := func(ripples, *rand.Rand) *models.Window { return nil }
-		// A longer history has more unknowns, and gets more sensors.
 		moving := func(w ripples, r *rand.Rand) *models.Window {
 			window := new(models.Window)
 			for time := last - float64(history); time >= 0; time-- {
-				window.Earlier = append(window.Earlier, w.read(r, noise, ringPoints(r, 2*history), time))
+				window.Earlier = append(window.Earlier, w.read(r, noise, ringPoints(r, 2), time))
 			}
 			return window
 		}
@@ -97,7 +101,7 @@ func TestPlusAssimilatesAWindow(t *testing.T) {
 				return &models.Window{Earlier: moving(w, r).Earlier, Noise: []float32{noise, noise}}
 			},
 			"fixed sensors with gaps": func(w ripples, r *rand.Rand) *models.Window {
-				fixed := w.read(r, noise, []float32{-1.7, -0.2, 0.9, 1.5, -1, 0.4}[:3*history], 0, 1, 2, 4, 5)
+				fixed := w.read(r, noise, []float32{-1.7, -0.2, 0.9}, 0, 1, 2, 4, 5)
 				fixed.Values[1], fixed.Values[8] = nan, nan
 				return &models.Window{Earlier: []datasets.Trajectory{fixed}}
 			},

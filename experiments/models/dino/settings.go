@@ -1,7 +1,6 @@
 package dino
 
 import (
-	"cmp"
 	"errors"
 
 	"github.com/fieldcast/fieldcast/experiments/models"
@@ -33,7 +32,7 @@ type Settings struct {
 }
 
 func init() {
-	models.Register(models.Definition[Settings]{Name: "dino", Rank: 3, Inputs: true, New: newModel, Check: Settings.check, Bytes: Settings.bytes, Defaults: Settings{
+	models.Register(models.Definition[Settings]{Name: "dino", Rank: 3, Reads: models.UniformInputs, New: newModel, Check: Settings.check, Bytes: Settings.bytes, Defaults: Settings{
 		Code: 100, Width: 64, Depth: 3, Frequency: 8, ODEHidden: 512, ODELayers: 3, Integration: latent.Integration{Integrator: "rk4", Substeps: 1},
 		FitSteps: 300, FitRate: 0.01, Pull: 0.01, Steps: 10000, Batch: 32, Points: 512, DecoderRate: 3e-3, CodeRate: 0.05,
 		Learning: latent.Learning{Rate: 1e-3, Anneal: true, Beta2: 0.999},
@@ -45,7 +44,7 @@ func (c Settings) check(task models.Task) error {
 		return errors.New("width: it holds sines and cosines, so make it even")
 	}
 	_, err := c.Generators(task.Layout)
-	return cmp.Or(latent.RefuseFields(task), err)
+	return err
 }
 
 // copies returns how many moved copies of each trajectory own codes.

@@ -48,7 +48,7 @@ type Settings struct {
 }
 
 func init() {
-	models.Register(models.Definition[Settings]{Name: "enf", Rank: 5, Inputs: true, New: newModel, Check: Settings.check, Bytes: Settings.bytes, Defaults: Settings{
+	models.Register(models.Definition[Settings]{Name: "enf", Rank: 5, Reads: models.UniformInputs, New: newModel, Check: Settings.check, Bytes: Settings.bytes, Defaults: Settings{
 		Group: "translation", Latents: 4, Width: 32, Hidden: 128, Heads: 2, Frequency: 3, Window: 0.7, Terms: 1,
 		ODEHidden: 128, ODELayers: 2, Integration: latent.Integration{Integrator: "midpoint", Substeps: 1},
 		FitSteps: 300, FitPoints: 128, FitRate: 0.1, Pull: 1e-3, SparsePull: 0.5,
@@ -60,7 +60,7 @@ func init() {
 func (c Settings) check(task models.Task) error {
 	g, groupErr := latent.NewGroup(c.Group, task.Layout)
 	_, err := c.Generators(task.Layout)
-	switch err := cmp.Or(groupErr, latent.RefuseFields(task), err); {
+	switch err := cmp.Or(groupErr, err); {
 	case err != nil:
 		return err
 	case g.Rotates() && latent.HasVectors(task.Layout):

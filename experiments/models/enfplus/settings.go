@@ -41,7 +41,7 @@ type Settings struct {
 
 func init() {
 	models.Register(models.Definition[Settings]{
-		Name: "enf-plus", Rank: 4, Inputs: true, Defaults: defaults,
+		Name: "enf-plus", Rank: 4, Reads: models.AllInputs, Defaults: defaults,
 		New: newModel, Check: Settings.check, Bytes: Settings.bytes, AutoSize: (*Settings).autoSize,
 	})
 }

@@ -60,7 +60,7 @@ func register[A architecture](name string, f features, defaults A) {
 		return network{common: a.shared(), family: a, task: task, features: f}
 	}
 	models.Register(models.Definition[A]{
-		Name: name, Grid: true, Inputs: true, Rank: 2, Defaults: defaults,
+		Name: name, Grid: true, Reads: models.AllInputs, Rank: 2, Defaults: defaults,
 		New:   func(a A, task models.Task) (models.Model, error) { return newModel(over(a, task)) },
 		Check: func(a A, task models.Task) error { return over(a, task).check() },
 		Bytes: func(a A, task models.Task) float64 { return over(a, task).bytes() },

@@ -1,11 +1,9 @@
 package latent
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/fieldcast/fieldcast/datasets"
-	"github.com/fieldcast/fieldcast/experiments/models"
 	"github.com/fieldcast/fieldcast/experiments/models/internal/batching"
 	"github.com/fieldcast/fieldcast/graphs"
 )
@@ -96,14 +94,4 @@ func (k *Known) during(flow Flow, step int) Derivative {
 		}
 		return flow(states, scalars)
 	}
-}
-
-// RefuseFields is the check of a family that reads only the known scalars.
-func RefuseFields(task models.Task) error {
-	for _, input := range task.Layout.Inputs {
-		if !input.Uniform {
-			return fmt.Errorf("ode_hidden: this model's ODE cannot read %s, a known input that varies in space; use enf-plus or a grid model", input.Name)
-		}
-	}
-	return nil
 }
