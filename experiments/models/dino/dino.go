@@ -72,7 +72,7 @@ type fitter struct {
 // newFitter writes the error of a code as a quadratic form, whose matrix is made once for each fit.
 // A step then costs the same however many points were observed.
 func (m *model) newFitter(s graphs.Scope, points int) fitter {
-	f := fitter{Sample: m.NewSample(s, s.Steady, 1, 1, 1, points), code: s.Variable(1, 1, m.settings.Code), share: s.Steady()}
+	f := fitter{Sample: m.NewSample(s.Steady, 1, 1, 1, points), code: s.Variable(1, 1, m.settings.Code), share: s.Steady()}
 	slopes, offset := m.filters.Affine(s.Pace(0).In("decoder"), f.Points.Node, m.settings.Code)
 	seen := graphs.Mul(slopes, graphs.Mul(graphs.Reshape(f.Mask.Node, -1), f.share.Node))
 	gram, aim := graphs.MatMulT(seen, slopes), graphs.MatMulT(graphs.Sub(graphs.Reshape(f.Values.Node, -1), offset), seen)

@@ -43,7 +43,7 @@ func (m *model) objective(s graphs.Scope, batch int, shared bool) ports {
 		groups = 1
 	}
 	p := ports{
-		Sample: m.NewSample(s, s.Input, groups, batch, m.Frames, c.Points), known: m.NewKnown(s, 0, batch, (m.Frames-1)*m.Substeps, 0),
+		Sample: m.NewSample(s.Input, groups, batch, m.Frames, c.Points), known: m.NewKnown(s, 0, batch, (m.Frames-1)*m.Substeps, 0),
 		codes: s.Variable(batch, m.Frames, c.Code), restarts: s.Input(batch, m.Frames), shared: shared,
 	}
 	field := m.Decode(s.Pace(float32(c.DecoderRate/c.Rate)), graphs.Reshape(p.codes.Node, -1, c.Code), p.Points.Node)

@@ -21,7 +21,7 @@ type fitter struct {
 
 func (m *model) newFitter(s graphs.Scope, batch int) fitter {
 	f := fitter{
-		Sample:  m.NewSample(s, s.Input, batch, batch, 1, m.settings.FitPoints),
+		Sample:  m.NewSample(s.Input, batch, batch, 1, m.settings.FitPoints),
 		offsets: s.Variable(m.BatchOf(batch)...), pulls: s.Input(batch, 1, 1),
 	}
 	field := m.Decode(s.Pace(0), m.latents(s, f.offsets.Node), f.Points.Node)

@@ -112,7 +112,7 @@ func (m *model) Train(train *datasets.Set, step int) (float64, error) {
 
 // objective is equation 1 of the paper, over the stage's frames.
 func (m *model) objective(s graphs.Scope, st *stage, batch int) ports {
-	p := ports{Sample: m.NewSample(s, s.Input, batch, batch, st.frames, st.points), known: m.NewKnown(s, 0, batch, (st.frames-1)*m.Substeps, 0)}
+	p := ports{Sample: m.NewSample(s.Input, batch, batch, st.frames, st.points), known: m.NewKnown(s, 0, batch, (st.frames-1)*m.Substeps, 0)}
 	if st.table == nil {
 		p.latents = s.Input(m.BatchOf(batch)...)
 		s.Minimise(p.Loss(m.Decode(s.Pace(0), m.Rollout(s, p.latents.Node, p.Sample, p.known), p.Points.Node)))

@@ -28,7 +28,7 @@ type encoder struct {
 // fits again with that guess as the prior.
 func (m *model) newEncoder(s graphs.Scope, groups, batch, points, masks int) encoder {
 	e := encoder{
-		Sample: m.NewSample(s, s.Input, groups, batch, m.History, points),
+		Sample: m.NewSample(s.Input, groups, batch, m.History, points),
 		known:  s.Steady(groups*masks, 1, points), penalty: s.Steady(groups*masks, 1, 1), scalars: m.newScalars(s, batch), masks: masks,
 	}
 	e.Points = s.Steady(graphs.Shape(e.Points.Node)...) // requests that see the same points share the basis and its factor

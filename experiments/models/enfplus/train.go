@@ -34,7 +34,7 @@ func (m *model) objective(s graphs.Scope, batch, observed, known int, shared boo
 		groups = 1
 	}
 	p := ports{
-		seen: m.newEncoder(s, groups, batch, observed, countMasks(m.Task, *m.gaps)), target: m.NewSample(s, s.Input, groups, batch, frames, m.settings.Points),
+		seen: m.newEncoder(s, groups, batch, observed, countMasks(m.Task, *m.gaps)), target: m.NewSample(s.Input, groups, batch, frames, m.settings.Points),
 		known: m.NewKnown(s, groups, batch, (frames-1)*m.Substeps, known), noise: s.Input(m.BatchOf(batch)...), shared: shared,
 	}
 	states := m.Rollout(s, graphs.Add(p.seen.states, p.noise.Node), p.target, p.known)

@@ -20,7 +20,7 @@ type readings struct {
 // sortReadings deals a request's readings to frames that are FrameTime apart and end with the last one seen.
 // There are at least History frames, and no reading precedes the first.
 func (m *model) sortReadings(r models.Request) []readings {
-	frames, dims, channels := make([]readings, m.History), m.Layout.Dims(), m.Layout.Channels()
+	frames, dims, channels := slices.Repeat([]readings{{}}, m.History), m.Layout.Dims(), m.Layout.Channels()
 	for _, t := range append(slices.Clip(r.Window.Earlier), r.Seen.Window(len(r.Seen.Times)-m.History, len(r.Seen.Times))) {
 		for k, time := range t.Times {
 			back := max(0, -batching.Ahead(r.Seen, time, m.FrameTime))
@@ -78,7 +78,7 @@ func (m *model) newWindow(s graphs.Scope, shape windowShape) window {
 	s = s.Pace(0)
 	frames, steps, channels := shape.frames, shape.frames-m.History, m.Layout.Channels()
 	w := window{
-		Sample: m.NewSample(s, s.Steady, frames, frames, 1, shape.places), known: m.NewKnown(s, 1, 1, steps*m.Substeps, shape.knownPlaces),
+		Sample: m.NewSample(s.Steady, frames, frames, 1, shape.places), known: m.NewKnown(s, 1, 1, steps*m.Substeps, shape.knownPlaces),
 		scalars: m.newScalars(s, 1), blend: s.Steady(frames, 3, 1, shape.places),
 		unknowns: s.Variable(m.BatchOf(1 + steps)...), weights: s.Input(channels, 1),
 	}

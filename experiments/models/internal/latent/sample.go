@@ -28,7 +28,7 @@ type Sample struct {
 }
 
 // NewSample makes its ports with a scope's Input or Steady.
-func (sp Space) NewSample(s graphs.Scope, port func(...int) graphs.Port, groups, batch, frames, places int) *Sample {
+func (sp Space) NewSample(port func(...int) graphs.Port, groups, batch, frames, places int) *Sample {
 	channels := sp.Layout.Channels()
 	return &Sample{
 		space: sp, Frames: frames, Places: places, Points: port(groups, sp.Layout.Dims(), places),

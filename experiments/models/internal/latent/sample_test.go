@@ -18,7 +18,7 @@ func TestSampleMovesPointsAndValuesTogether(t *testing.T) {
 	task := models.Task{Layout: layout, FrameTime: 1, Scale: models.Scale{Mean: []float32{1, 0, 0}, Spread: []float32{2, 1, 1}}}
 	sp, _ := NewSpace(task, false, nil)
 	_, x, err := graphs.Compile(graphs.NewWeights(0), func(s graphs.Scope) *Sample {
-		x := sp.NewSample(s, s.Input, 1, 1, 1, 3)
+		x := sp.NewSample(s.Input, 1, 1, 1, 3)
 		s.Output(graphs.Scale(x.Values.Node, 2))
 		return x
 	})
