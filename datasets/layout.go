@@ -14,6 +14,9 @@ type Layout struct {
 	Fields     []Field  `json:"fields"`
 	Parameters []string `json:"parameters"` // names of the scalars that each trajectory carries
 
+	// Inputs are read and never forecast. Trajectory.Known has their values.
+	Inputs []Input `json:"inputs,omitempty"`
+
 	// Symmetries generate the motions that take solutions to solutions, where those are known.
 	Symmetries []Symmetry `json:"symmetries,omitempty"`
 
@@ -33,6 +36,13 @@ type Layout struct {
 
 	// Order has a letter for each axis of the file's arrays, such as NTYX. It is "" for other data.
 	Order string `json:"order,omitempty"`
+
+	// Labels are what the file calls its dimensions other than the Axes, or "".
+	Labels struct {
+		Trajectory string `json:"trajectory,omitempty"`
+		Time       string `json:"time,omitempty"`
+		Point      string `json:"point,omitempty"` // of scattered points
+	} `json:"labels,omitzero"`
 
 	Clock Clock `json:"clock,omitzero"`
 

@@ -17,6 +17,7 @@ type Kind struct {
 	Grid, Baseline bool
 
 	rank       int
+	reads      Inputs
 	definition interface {
 		defaults() any
 		check(settings any, task Task) (bytes float64, err error)
@@ -51,6 +52,11 @@ func (k Kind) Check(settings any, task Task) (bytes float64, err error) {
 	case k.Grid && task.Layout.Grid == nil:
 		return 0, fmt.Errorf("models: %s needs data on a grid, and these points are scattered: choose another model", k.Name)
 	}
+	for _, input := range task.Layout.Inputs {
+		if !k.Baseline && !k.reads.include(input) {
+			return 0, fmt.Errorf("models: %s cannot read the known input %s: use enf-plus or a grid model, or leave the input out", k.Name, input.Name)
+		}
+	}
 	if faults, ok := errors.AsType[validator.ValidationErrors](bounds.Struct(settings)); ok {
 		f := faults[0]
 		return 0, fmt.Errorf("%s.%s=%v: it must have %s", k.Name, f.Field(), f.Value(), strings.TrimSuffix(f.Tag()+"="+f.Param(), "="))
@@ -80,7 +86,7 @@ func (k Kind) New(settings any, task Task) (Model, error) {
 	if _, err := k.Check(settings, task); err != nil {
 		return nil, err
 	}
-	if len(task.Scale.Spread) != task.Layout.Channels() || task.FrameTime <= 0 {
+	if len(task.Scale.Spread) != task.Layout.Channels() || len(task.Scale.InputSpread) != len(task.Layout.Inputs) || task.FrameTime <= 0 {
 		return nil, fmt.Errorf("%s needs a task with a scale and a frame time: make it with NewTask", k.Name)
 	}
 	model, err := k.definition.build(k.Copy(settings), task)

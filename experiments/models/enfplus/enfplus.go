@@ -27,10 +27,11 @@ type model struct {
 	anchors   []float32                       // [latent, pose]
 	orbits    []float32                       // [latent, orbit]: an orbit is the anchors that the symmetry exchanges
 	encoders  batching.Teams[[2]int, encoder] // by the numbers of points and of masks
+	windows   batching.Teams[windowShape, window]
 
 	optimiser *graphs.Optimiser
 	sampler   *batching.Sampler
-	gaps      *gaps                                       // the training set's, once it has been seen
+	gaps      *models.Gaps                                // the training set's, once it has been seen
 	trainers  batching.Plans[int, *graphs.Trainer[ports]] // by the number of observed points
 }
 
@@ -52,15 +53,15 @@ func newModel(c Settings, task models.Task) (models.Model, error) {
 		attention: equivariant.Attention{Group: g, Hidden: c.Hidden, Frequency: c.Frequency, Heads: 1, Window: c.Window},
 		encoders:  batching.Teams[[2]int, encoder]{}, trainers: batching.Plans[int, *graphs.Trainer[ports]]{},
 	}
+	m.windows = batching.Teams[windowShape, window]{}
 	m.orbits = g.Orbits(m.anchors, c.Repeats)
 	drawn := sp.Poses(g, m.anchors, g.PoseSize())
 	m.ODE = latent.ODE{
 		Space: sp, Integration: c.Integration, Shape: []int{c.Latents, task.History * task.Layout.Channels() * c.Width},
-		Dynamics: func(s graphs.Scope, _, context graphs.Node) latent.Derivative {
-			return m.network(s.In("ode"), c.ODELayers, context)
-		},
-		Decode:  m.decodeField,
-		PosesOf: func([]float32) []models.Pose { return drawn },
+		Dynamics: func(s graphs.Scope, _ graphs.Node) latent.Flow { return m.network(s.In("ode"), c.ODELayers) },
+		Encode:   m.encodeKnown,
+		Decode:   m.decodeField,
+		PosesOf:  func([]float32) []models.Pose { return drawn },
 	}
 	if err := m.Init(); err != nil {
 		return nil, err
@@ -76,11 +77,11 @@ func (m *model) poseNode(s graphs.Scope) graphs.Node {
 }
 
 // network returns a Mixer from states to changes in them.
-func (m *model) network(s graphs.Scope, depth int, context graphs.Node) latent.Derivative {
+func (m *model) network(s graphs.Scope, depth int) latent.Flow {
 	c := m.settings
 	mixer := equivariant.Mixer{Group: m.attention.Group, Hidden: c.ODEHidden, Layers: depth}
 	apply := mixer.Network(s, m.poseNode(s), s.Constant(m.orbits, c.Latents, len(m.orbits)/c.Latents), m.Shape[1])
-	return func(states graphs.Node) graphs.Node { return apply(layers.WithContext(states, context)) }
+	return func(states, scalars graphs.Node) graphs.Node { return apply(layers.WithContext(states, scalars)) }
 }
 
 // basis returns what each number of the appearances adds to the field at points [group, axis, point],
@@ -141,5 +142,9 @@ func (m *model) decodeField(s graphs.Scope, states, points graphs.Node) graphs.N
 
 // Forecast implements models.Model.
 func (m *model) Forecast(requests []models.Request) ([]models.Forecast, error) {
+	requests, err := m.assimilate(requests)
+	if err != nil {
+		return nil, err
+	}
 	return m.ForecastFrom(requests, m.encode)
 }
