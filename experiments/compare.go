@@ -16,6 +16,7 @@ import (
 	"github.com/fieldcast/fieldcast/experiments/internal/source"
 	"github.com/fieldcast/fieldcast/experiments/internal/train"
 	"github.com/fieldcast/fieldcast/experiments/models"
+	"github.com/fieldcast/fieldcast/experiments/models/baseline"
 )
 
 // Compare trains a config's models in a folder, scores them and writes the results there. It resumes
@@ -59,6 +60,9 @@ func (l Lab) Compare(ctx context.Context, c config.Config, dir string) (*Results
 	if run.checkpoints, err = runfolder.ReadCheckpoints(os.DirFS(dir), dir); err != nil {
 		return nil, err
 	}
+	if err := l.choose(ctx, run, data); err != nil {
+		return nil, err
+	}
 	found, err := l.scoreRun(ctx, run, data, dir, watch, 0)
 	if err == nil {
 		found.Subsets = subsets
@@ -69,7 +73,7 @@ func (l Lab) Compare(ctx context.Context, c config.Config, dir string) (*Results
 // copyFromDonors copies into a folder the models that it lacks and that a donor has finished.
 func (l Lab) copyFromDonors(c *config.Config, dir string, data source.Source, checkpoints runfolder.Checkpoints) (err error) {
 	fingerprint, version1 := source.Identity(data)
-	for _, name := range withBaselines(c.Models) {
+	for _, name := range toTrain(c) {
 		for _, donor := range l.Donors {
 			if checkpoints[name] == nil && err == nil && !version1 {
 				checkpoints[name], err = runfolder.CopyFinished(c, fingerprint, name, donor, dir)
@@ -81,29 +85,44 @@ func (l Lab) copyFromDonors(c *config.Config, dir string, data source.Source, ch
 
 // trainAll finishes each of the config's models, and the baselines, that is not finished yet.
 func (l Lab) trainAll(ctx context.Context, c *config.Config, dir string, data source.Source, checkpoints runfolder.Checkpoints) error {
-	names := slices.DeleteFunc(withBaselines(c.Models), func(name string) bool {
+	names := slices.DeleteFunc(toTrain(c), func(name string) bool {
 		return checkpoints[name] != nil && checkpoints[name].Finished()
 	})
 	if len(names) == 0 {
 		return nil
 	}
-	training := source.Training(c, data)
-	set, err := data.Load(ctx, training)
+	origins, err := preflight.Origins(c, checkpoints)
 	if err != nil {
 		return err
 	}
-	described := match.Training{Task: models.NewTask(set, training.Frames, c.Data.History), Description: source.Describe(data, set)}
-	described.Seed = c.Seed
+	whole, task, err := source.LoadTraining(ctx, c, data)
+	if err != nil {
+		return err
+	}
+	description := source.Describe(data, whole)
 	for _, name := range names {
-		from := checkpoints[name]
-		if from != nil && !match.SameTask(from.Task, described.Task) {
+		job := train.Job{Model: name, Data: data, Set: whole, Training: match.Training{Task: task, Description: description}, Resume: checkpoints[name], Origin: origins[name]}
+		if kind, _ := models.Find(name); !kind.Baseline {
+			job.Set, job.Training.Task = source.Examples(c, data, whole, task)
+		}
+		if job.Origin != nil {
+			job.Training.Task = preflight.Tuned(job.Training.Task, job.Origin)
+		}
+		if job.Resume != nil && c.Train.From == "" && !match.SameTask(job.Resume.Task, task) {
 			return fmt.Errorf("%s holds a run that began on other data: choose another --out, or delete the old one", dir)
 		}
-		if err := train.Finish(ctx, l.log(), c, dir, name, from, described, set); err != nil {
+		if err := train.Finish(ctx, l.log(), c, dir, job); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// toTrain returns a config's models and the baselines that go with them. The strong ones come with validation.
+func toTrain(c *config.Config) []string {
+	return slices.DeleteFunc(withBaselines(c.Models), func(name string) bool {
+		return baseline.Strong(name) && !c.Train.Validate && !slices.Contains(c.Models, name)
+	})
 }
 
 // withBaselines returns the names followed by those of the baselines that they lack.

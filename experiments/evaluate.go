@@ -3,11 +3,15 @@ package experiments
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/fieldcast/fieldcast/datasets/disk"
+	"github.com/fieldcast/fieldcast/datasets/solvers"
 	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/internal/blend"
 	"github.com/fieldcast/fieldcast/experiments/internal/folder"
 	"github.com/fieldcast/fieldcast/experiments/internal/keys"
 	"github.com/fieldcast/fieldcast/experiments/internal/machine"
@@ -16,11 +20,12 @@ import (
 	"github.com/fieldcast/fieldcast/experiments/internal/results"
 	"github.com/fieldcast/fieldcast/experiments/internal/runfolder"
 	"github.com/fieldcast/fieldcast/experiments/internal/source"
+	"github.com/fieldcast/fieldcast/experiments/models/baseline"
 	"github.com/fieldcast/fieldcast/experiments/score"
 )
 
 // Evaluate scores a run again, generating only the trajectories that it scores. The overrides may
-// change what is scored but not what was trained. If dir is not empty, the results are written there.
+// change what is scored but not what was trained: data.test_path scores a new file, and needs no other data. If dir is not empty, the results are written there.
 func (l Lab) Evaluate(ctx context.Context, run *Run, dir string, overrides ...string) (*Results, error) {
 	watch := machine.Start()
 	c, err := run.Config.With(overrides...)
@@ -29,22 +34,30 @@ func (l Lab) Evaluate(ctx context.Context, run *Run, dir string, overrides ...st
 	}
 	for _, key := range keys.Of(&run.Config).Changed(keys.Of(&c)) {
 		if !runfolder.OnlyScores(key.Name) {
-			return nil, fmt.Errorf("%s was fixed at %s by training: evaluate takes models, workers, score.*, data.test, data.test_seed, data.frames and data.path",
+			return nil, fmt.Errorf("%s was fixed at %s by training: evaluate takes models, workers, score.*, data.test, data.test_path, data.test_seed, data.frames and data.path",
 				key.Name, key)
 		}
 	}
-	run = &Run{c, run.name, run.checkpoints}
+	if c.Data.TestPath != run.Config.Data.TestPath {
+		scoreNewFile(&c, &run.Config)
+	}
+	rescored := *run
+	if rescored.Config = c; !sameReadings(c.Score, run.Config.Score) {
+		rescored.choice.Ranking = nil // and with it the bands
+	}
+	run = &rescored
 	for _, name := range c.Models {
 		if run.checkpoints[name] == nil {
 			_, err := run.Model(name)
 			return nil, err
 		}
 	}
-	data, err := source.Reopen(ctx, l.log(), &c, run.checkpoints)
+	data, err := l.openScored(ctx, run, &c)
 	if err != nil {
 		return nil, err
 	}
 	defer data.Close()
+	run.Config.Score = c.Score
 	if err := source.CheckParts(&c, data, source.Scored(&c, data)); err != nil {
 		return nil, err
 	}
@@ -71,6 +84,27 @@ func (l Lab) Evaluate(ctx context.Context, run *Run, dir string, overrides ...st
 	return found, err
 }
 
+// scoreNewFile makes c, which names a new test file, score all of that and nothing else, unless it says otherwise.
+func scoreNewFile(c, trained *config.Config) {
+	if slices.Equal(c.Score.Splits, trained.Score.Splits) {
+		c.Score.Splits = []string{string(solvers.Test)}
+	}
+	if c.Data.Test == trained.Data.Test {
+		c.Data.Test = 0
+	}
+}
+
+// openScored opens the data that c scores. A test file that is scored alone is all that it reads.
+func (l Lab) openScored(ctx context.Context, run *Run, c *config.Config) (source.Source, error) {
+	switch alone := slices.Equal(c.Score.Splits, []string{string(solvers.Test)}); {
+	case c.Data.TestPath != "" && alone:
+		return source.OpenTest(l.log(), c, run.training(c.Models[0]))
+	case c.Data.TestPath != "" && c.Data.Name != "":
+		return nil, errors.New("a run on generated data scores data.test_path alone: remove score.splits")
+	}
+	return source.Reopen(ctx, l.log(), c, run.checkpoints)
+}
+
 // scoreRun scores a run's models and, if dir is not empty, writes the results and figures there.
 // It measures equivariance on the given number of trajectories.
 func (l Lab) scoreRun(ctx context.Context, run *Run, data source.Source, dir string, watch machine.Stopwatch, equivariance int) (*Results, error) {
@@ -90,6 +124,19 @@ func (l Lab) scoreRun(ctx context.Context, run *Run, data source.Source, dir str
 		}
 		subjects = append(subjects, subject)
 		found.Models = append(found.Models, results.Trained{Name: name, Parameters: subject.Parameters(), Progress: file.Progress})
+	}
+	if run.choice.Blend != nil && !slices.ContainsFunc(run.choice.Blend, func(m blend.Member) bool { return run.checkpoints[m.Model] == nil }) {
+		subject, err := run.Model(blend.Name)
+		if err != nil {
+			return nil, err
+		}
+		subjects = slices.Insert(subjects, 0, subject)
+		found.Models = slices.Insert(found.Models, 0, results.Trained{Name: blend.Name, Parameters: subject.Parameters()})
+	}
+	if s := run.Config.Score; run.choice.Ranking == nil && (run.Config.Train.Validate || s.Noise > 0 || s.Window > 1) {
+		if err := calibrate(ctx, s, data, subjects); err != nil {
+			return nil, err
+		}
 	}
 	if err := l.scoreAll(ctx, &run.Config, data, subjects, found); err != nil {
 		return nil, err
@@ -111,17 +158,24 @@ func (l Lab) scoreAll(ctx context.Context, c *config.Config, data source.Source,
 		if err != nil {
 			return err
 		}
+		settings := c.Score
+		if p.Split == solvers.Train && settings.Protocol == "starts" {
+			settings.Starts = cmp.Or(settings.Starts, source.ScoredTrain)
+		}
 		for i, subject := range subjects {
 			if !subject.Kind.Baseline {
 				l.log().Printf("%s: scoring %d %s trajectories", subject.Kind.Name, p.Count, p.Split)
 			}
 			watch := machine.Start()
-			rows, err := score.Split(ctx, subject, string(p.Split), set, c.Score)
+			rows, err := score.Split(ctx, subject, string(p.Split), set, settings)
 			if err != nil {
 				return err
 			}
 			found.Rows, found.Models[i].ScoringSeconds = append(found.Rows, rows...), found.Models[i].ScoringSeconds+watch.Wall()
 		}
+	}
+	if slices.ContainsFunc(subjects, func(s score.Subject) bool { return baseline.Strong(s.Kind.Name) }) {
+		score.AddSkill(found.Rows)
 	}
 	return nil
 }

@@ -15,30 +15,38 @@ import (
 	"github.com/fieldcast/fieldcast/experiments/internal/match"
 	"github.com/fieldcast/fieldcast/experiments/internal/source"
 	"github.com/fieldcast/fieldcast/experiments/models"
+	"github.com/fieldcast/fieldcast/experiments/score"
 )
 
 // Predict forecasts each trajectory of a query's input, in the input's own units and clock. The
 // forecast is NaN where training never had a value. One that diverges is an error.
 func (l Lab) Predict(ctx context.Context, run *Run, q Query) (*datasets.Set, error) {
-	subject, err := run.Model(cmp.Or(q.Model, run.firstModel()))
+	if q.Model == "" {
+		q.Model = l.defaultModel(run)
+	}
+	subject, err := run.Model(q.Model)
 	if err != nil {
 		return nil, err
 	}
-	if file := run.checkpoints[subject.Kind.Name]; !file.Finished() {
+	if file := run.checkpoints[subject.Kind.Name]; file != nil && !file.Finished() {
 		l.log().Printf("%s: not finished, so used as it was at step %d of %d", subject.Kind.Name, file.Step, file.Steps)
 	}
-	input, err := l.readInput(run, run.training(subject.Kind.Name), q)
+	training := run.training(subject.Kind.Name)
+	data, err := loadInput(run, training, q)
 	if err != nil {
 		return nil, err
 	}
-	requests := make([]models.Request, len(input.Seen))
-	for n, seen := range input.Seen {
-		requests[n] = models.Request{Seen: seen, Points: seen.Points}
-		if requests[n].Times, err = q.times(subject.Task, input.Layout.Clock, seen.Times[len(seen.Times)-1]); err != nil {
-			return nil, err
-		}
+	defer data.Close()
+	input, err := l.matchInput(run, training, q, data)
+	if err != nil {
+		return nil, err
+	}
+	requests, err := l.requests(run, subject, input, q)
+	if err != nil {
+		return nil, err
 	}
 	set, frames := &datasets.Set{Layout: input.Layout}, len(requests[0].Times)
+	set.Inputs = nil // which are not forecast
 	points, err := q.points(&set.Layout, input, frames)
 	if err != nil {
 		return nil, err
@@ -63,8 +71,47 @@ func (l Lab) Predict(ctx context.Context, run *Run, q Query) (*datasets.Set, err
 			set.Trajectories = append(set.Trajectories, t)
 		}
 	}
+	if q.Interval {
+		return set, l.addBands(ctx, run, subject, input, set)
+	}
 	return set, nil
 }
+
+// requests asks for the query's times at the points of each trajectory of the input.
+func (l Lab) requests(run *Run, subject score.Subject, input *match.Input, q Query) ([]models.Request, error) {
+	task := subject.Task
+	if file := run.checkpoints[subject.Kind.Name]; file == nil || subject.Kind.Baseline { // whose tasks span all of a record
+		task.Frames = min(task.Frames, cmp.Or(run.Config.Data.Supervised, task.Frames))
+	}
+	window, assimilates := cmp.Or(q.Window, defaultWindow), models.Assimilates(subject.Model)
+	if q.Window > task.History && !assimilates {
+		return nil, fmt.Errorf("window: %s starts from its last frames alone: remove the key, or choose another model", subject.Kind.Name)
+	}
+	requests := make([]models.Request, len(input.Seen))
+	for n, seen := range input.Seen {
+		times, err := q.times(task, input.Layout.Clock, seen.Times[len(seen.Times)-1])
+		if err != nil {
+			return nil, err
+		}
+		requests[n] = models.Request{Seen: seen, Points: seen.Points, Times: times}
+		// A whole frame is the start that the model was trained and ranked on, so it stands alone unless the query says otherwise.
+		if assimilates && (q.Window > 0 || input.Coverage(n) < wholeFrame) {
+			if earlier := input.Earlier(n, float64(window-1)); earlier != nil {
+				requests[n].Window = &models.Window{Earlier: earlier}
+			}
+		}
+	}
+	if slices.ContainsFunc(requests, func(r models.Request) bool { return r.Window != nil }) {
+		l.log().Printf("%s: starting from all readings of the last %d frames: window=1 takes the last alone", subject.Kind.Name, window)
+	}
+	return requests, nil
+}
+
+// A model that assimilates is given defaultWindow frames, if the last has less than the share wholeFrame of the training grid's points.
+const (
+	defaultWindow = 5
+	wholeFrame    = 0.5
+)
 
 // A worker forecasts predictBatch trajectories at a time, unless the states of all would pass predictFrames.
 const (
@@ -72,7 +119,13 @@ const (
 	predictFrames = 1 << 14
 )
 
-func (r *Run) firstModel() string {
+// defaultModel returns the run's best model on validation, or else its first that is not a baseline.
+func (l Lab) defaultModel(r *Run) string {
+	if len(r.choice.Ranking) > 0 {
+		best := r.choice.Ranking[0].Model
+		l.log().Printf("forecasting with %s, which did best on validation: model=NAME chooses another", r.choice.Describe(best))
+		return best
+	}
 	for _, name := range r.Config.Models {
 		if kind, _ := models.Find(name); !kind.Baseline {
 			return name
@@ -81,8 +134,8 @@ func (r *Run) firstModel() string {
 	return r.Config.Models[0]
 }
 
-// readInput reads observations as the model's training data was read, and matches them against it.
-func (l Lab) readInput(run *Run, training match.Training, q Query) (*match.Input, error) {
+// loadInput reads observations as the model's training data was read.
+func loadInput(run *Run, training match.Training, q Query) (*formats.Data, error) {
 	o, trained := q.Input, run.Config.Data
 	o.Like = training.Like()
 	o.Like.Order = cmp.Or(o.Like.Order, strings.ToUpper(trained.Axes))
@@ -99,30 +152,36 @@ func (l Lab) readInput(run *Run, training match.Training, q Query) (*match.Input
 	if err != nil {
 		return nil, err
 	}
-	defer data.Close()
 	numbered := data.Clock == datasets.Clock{Step: 1} && !data.Assumed.Times
 	if numbered && o.Step == 0 && trained.Path != "" && trained.FrameTime != 0 && trained.Select.T == "" {
 		q.Input.Step = trained.FrameTime // which replaced the numbers of the frames in training too
-		return l.readInput(run, training, q)
+		data.Close()
+		return loadInput(run, training, q)
 	}
 	if o.Like.Order == "" && o.Axes == "" && trained.Path != "" && data.Assumed.Coordinates {
 		if training.Layout.Order = storedOrder(trained); training.Layout.Order != "" {
-			return l.readInput(run, training, q)
+			data.Close()
+			return loadInput(run, training, q)
 		}
-	}
-	source.LogReading(l.log(), o.Path, data)
-	if thinned := strings.Count(trained.Select.T, ":") == 2; thinned && training.History > 1 && data.Assumed.Times {
-		return nil, fmt.Errorf("%s has no times, and training kept the frames %s of its own file: say how far apart these are with data.frame_time (training's were %g)",
-			o.Path, trained.Select.T, training.FrameTime/cmp.Or(training.Layout.Clock.Seconds, 1))
 	}
 	for n := 0; n < len(data.Trajectories) && given != nil; n++ {
 		data.Parameters, data.Trajectories[n].Parameters = training.Layout.Parameters, given
 	}
+	return data, nil
+}
+
+// matchInput holds observations against the model's training data.
+func (l Lab) matchInput(run *Run, training match.Training, q Query, data *formats.Data) (*match.Input, error) {
+	source.LogReading(l.log(), q.Input.Path, data)
+	if thinned := strings.Count(run.Config.Data.Select.T, ":") == 2; thinned && training.History > 1 && data.Assumed.Times {
+		return nil, fmt.Errorf("%s has no times, and training kept the frames %s of its own file: say how far apart these are with data.frame_time (training's were %g)",
+			q.Input.Path, run.Config.Data.Select.T, training.FrameTime/cmp.Or(training.Layout.Clock.Seconds, 1))
+	}
 	input, err := training.Match(&data.Set, q.Extrapolate)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", o.Path, err)
+		return nil, fmt.Errorf("%s: %w", q.Input.Path, err)
 	}
-	if times := data.Trajectories[0].Times; len(times) > training.History {
+	if times := input.Seen[0].Times; len(data.Trajectories[0].Times) > training.History {
 		l.log().Printf("forecasting from the last frame, at %s: data.select.t=:%d starts from the first",
 			figures.Time(data.Clock, times[len(times)-1]), training.History)
 	}

@@ -21,7 +21,7 @@ import (
 // A Query says what to forecast from, and where and when. Only Input.Path is needed.
 type Query struct {
 	Input formats.Options // observations; a forecast starts from the last frames of each trajectory
-	Model string          // by default the first that is not a baseline
+	Model string          // by default the best on validation, or else the first that is not a baseline
 
 	Times []float64 // since the last frame observed, in the training data's unit; by default those that training saw
 	Dates []string  // such as "2024-03-01 12:00", in place of Times, for an input that has dates
@@ -29,6 +29,13 @@ type Query struct {
 	Sites string    // a CSV or .npy file of points, or else the points of the input
 
 	Parameters map[string]float32 // values of all the model's parameters, in place of the input's
+
+	// Window is the number of frames, up to the last, from all of whose readings a model that assimilates starts.
+	// By default it is 5 for an input with under half of the training grid's points, and otherwise 1.
+	Window int
+
+	// Interval adds the ends of a 90% band to the forecast, as the fields NAME_lower and NAME_upper for each channel.
+	Interval bool
 
 	// Extrapolate allows points, values, parameters and spacings of frames far from those of training.
 	Extrapolate bool

@@ -1,19 +1,13 @@
 package experiments
 
 import (
-	"embed"
 	"fmt"
-	"io/fs"
-	"os"
-	"path"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/experiments/config"
-	"github.com/fieldcast/fieldcast/experiments/internal/checkpoint"
-	"github.com/fieldcast/fieldcast/experiments/internal/folder"
+	"github.com/fieldcast/fieldcast/experiments/internal/blend"
+	"github.com/fieldcast/fieldcast/experiments/internal/choice"
 	"github.com/fieldcast/fieldcast/experiments/internal/forecast"
 	"github.com/fieldcast/fieldcast/experiments/internal/machine"
 	"github.com/fieldcast/fieldcast/experiments/internal/match"
@@ -24,50 +18,29 @@ import (
 	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
 
-// bundled holds finished checkpoints as bundled/PRESET/MODEL.safetensors.
-//
-//go:embed bundled
-var bundled embed.FS
-
 // A Run is a set of trained models, with the config that they were trained under.
 type Run struct {
 	Config      config.Config // its Models are those that have a checkpoint
 	name        string
 	checkpoints runfolder.Checkpoints
+	choice      choice.Choice
 }
 
 // Open reads a run folder, one checkpoint file, or the weights that come with a preset.
 // Of a folder and a preset of one name, the folder wins if it holds checkpoints.
 func Open(name string) (*Run, error) {
-	run, err := &Run{Config: config.Defaults(), name: name}, error(nil)
-	info, missing := os.Stat(name)
-	switch {
-	case missing == nil && !info.IsDir():
-		file, err := runfolder.ReadCheckpoint(os.DirFS(filepath.Dir(name)), filepath.Dir(name), filepath.Base(name))
-		if err != nil {
-			return nil, err
-		}
-		run.checkpoints = runfolder.Checkpoints{file.Model: file}
-	case missing == nil:
-		if run.checkpoints, err = runfolder.ReadCheckpoints(os.DirFS(name), name); err != nil {
-			return nil, err
-		}
-		if saved := filepath.Join(name, runfolder.ConfigFile); folder.Exists(saved) {
-			run.Config, err = config.Read(saved)
-		}
-	}
-	if len(run.checkpoints) == 0 && slices.Contains(bundledPresets(), name) {
-		files, _ := fs.Sub(bundled, "bundled/"+name) // a valid path, as bundledPresets listed it
-		if run.checkpoints, err = runfolder.ReadCheckpoints(files, name); err == nil {
-			run.Config, err = config.Read(name)
-		}
-	}
+	checkpoints, configSource, err := runfolder.Find(name)
 	if err != nil {
 		return nil, err
 	}
-	if len(run.checkpoints) == 0 {
-		return nil, fmt.Errorf("%s holds no trained model: give the --out folder of `compare` or `train`, a checkpoint, or one of the bundled runs %v",
-			name, bundledPresets())
+	run := &Run{Config: config.Defaults(), name: name, checkpoints: checkpoints}
+	if configSource != "" {
+		if run.Config, err = config.Read(configSource); err != nil {
+			return nil, err
+		}
+	}
+	if run.choice, err = choice.Read(name); err != nil {
+		return nil, err
 	}
 	run.Config.Models = run.checkpoints.Models()
 	for _, model := range run.Config.Models {
@@ -78,17 +51,18 @@ func Open(name string) (*Run, error) {
 	return run, nil
 }
 
-// bundledPresets returns the presets whose trained weights come with the program.
-func bundledPresets() []string {
-	files, _ := fs.Glob(bundled, "bundled/*/*"+checkpoint.Extension) // the pattern is valid
-	for i, file := range files {
-		files[i] = path.Base(path.Dir(file))
+// Model rebuilds one of the run's models, or their blend.
+func (r *Run) Model(name string) (subject score.Subject, err error) {
+	if name == blend.Name {
+		subject, err = blend.New(r.choice.Blend, r.restore)
+	} else {
+		subject, err = r.restore(name)
 	}
-	return slices.Compact(files)
+	subject.Bands = r.choice.Bands(name)
+	return subject, err
 }
 
-// Model rebuilds one of the run's models.
-func (r *Run) Model(name string) (score.Subject, error) {
+func (r *Run) restore(name string) (score.Subject, error) {
 	file := r.checkpoints[name]
 	if file == nil {
 		return score.Subject{}, fmt.Errorf("models: %s holds no trained %s: choose from %s", r.name, name, strings.Join(r.checkpoints.Models(), ", "))
@@ -103,6 +77,9 @@ func (r *Run) Model(name string) (score.Subject, error) {
 // training returns what the run knows of a model's training data. A checkpoint of version 1 has
 // neither the coordinates of a file's grid nor a mask, but the mean field stored beside it has both.
 func (r *Run) training(model string) match.Training {
+	if model == blend.Name {
+		model = r.choice.Blend[0].Model
+	}
 	training, mean := r.checkpoints[model].Training(), r.checkpoints["mean"]
 	layout := &training.Layout
 	if training.Lines != nil || layout.Grid == nil || r.Config.Data.Path == "" || mean == nil {

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/fieldcast/fieldcast/experiments/bundled"
 	"github.com/fieldcast/fieldcast/experiments/internal/results"
 )
 
@@ -42,9 +43,9 @@ func TestBundledWeightsAreFinishedAndSmall(t *testing.T) {
 		}
 	}
 	total := 0
-	files, _ := fs.Glob(bundled, "bundled/*/*")
+	files, _ := fs.Glob(bundled.Files, "*/*")
 	for _, name := range files {
-		content, _ := bundled.ReadFile(name)
+		content, _ := bundled.Files.ReadFile(name)
 		total += len(content)
 	}
 	if total > 16e6 {

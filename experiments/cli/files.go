@@ -9,7 +9,7 @@ import (
 	"github.com/fieldcast/fieldcast/experiments/internal/export"
 )
 
-const outputUsage = "the file to write: .npy, .npz or .csv, or a picture of the first trajectory, .png or .gif"
+const outputUsage = "the file to write: .nc, .npy, .npz or .csv, or a picture of the first trajectory, .png or .gif"
 
 func channelFlag(cmd *cobra.Command) *string {
 	return cmd.Flags().String("channel", "", "the channel that a picture shows (default the first)")

@@ -21,7 +21,7 @@ const maxTimes = 1 << 20
 var datePattern = regexp.MustCompile(`\d-\d\d?-\d`)
 
 // parseQuery reads a query from settings of the form key=value: model, times, grid, points,
-// parameters and extrapolate, and the data keys that say how to read the input.
+// parameters, window, interval and extrapolate, and the data keys that say how to read the input.
 func parseQuery(input string, settings ...string) (q experiments.Query, err error) {
 	var reading []string
 	for _, setting := range settings {
@@ -33,8 +33,12 @@ func parseQuery(input string, settings ...string) (q experiments.Query, err erro
 		case key == "times" && datePattern.MatchString(value):
 			q.Dates = items
 		case key == "extrapolate":
-			if q.Extrapolate, err = strconv.ParseBool(value); err != nil {
-				err = errors.New("give true or false")
+			q.Extrapolate, err = parseBool(value)
+		case key == "interval":
+			q.Interval, err = parseBool(value)
+		case key == "window":
+			if q.Window, err = strconv.Atoi(value); err != nil || q.Window < 1 {
+				err = errors.New("give a number of frames, from 1 on")
 			}
 		case key == "times":
 			q.Times, err = parseTimes(items)
@@ -47,7 +51,7 @@ func parseQuery(input string, settings ...string) (q experiments.Query, err erro
 		case strings.HasPrefix(key, "data."):
 			reading = append(reading, setting)
 		default:
-			err = errors.New("predict takes times, grid, points, model, parameters, extrapolate, and data keys such as data.axes, each as key=value")
+			err = errors.New("predict takes times, grid, points, model, parameters, window, interval, extrapolate, and data keys such as data.axes, each as key=value")
 		}
 		if err != nil {
 			return q, fmt.Errorf("%s: %w", setting, err)
@@ -55,6 +59,14 @@ func parseQuery(input string, settings ...string) (q experiments.Query, err erro
 	}
 	q.Input, err = parseFile(input, reading...)
 	return q, err
+}
+
+func parseBool(text string) (bool, error) {
+	value, err := strconv.ParseBool(text)
+	if err != nil {
+		return false, errors.New("give true or false")
+	}
+	return value, nil
 }
 
 // parseFile returns the options that read a file under overrides such as data.axes=NXYT.

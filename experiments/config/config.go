@@ -58,9 +58,9 @@ type Train struct {
 	Budget          time.Duration `json:"budget" validate:"min=0s,max=8760h" doc:"Above 0, the time that the models share for training. It sets their steps, once for each run."`
 	Subsets         []int         `json:"subsets" validate:"max=16,unique,dive,min=1" doc:"Repeat the run with each of these values of data.train that is below the main one, in the folder train-N. A sweep ignores it."`
 	AutoSize        bool          `json:"auto_size" doc:"Let each model choose its sizes from the training data, where they are not given. A run keeps its first choice."`
-	TryGrid bool `json:"try_grid" doc:"Under a budget, add a grid model to the models if the data suits one. Naming the models turns it off."`
-	Validate bool `json:"validate" doc:"Follow the validation error while training, keep the best weights, and stop a model that overfits. A file turns it on."`
-	From string `json:"from" doc:"A run's folder, a checkpoint or a preset with bundled weights, from which the models start. They keep their sizes and scale."`
+	TryGrid         bool          `json:"try_grid" doc:"Under a budget, add a grid model to the models if the data suits one. Naming the models turns it off."`
+	Validate        bool          `json:"validate" doc:"Follow the validation error while training, keep the best weights, and stop a model that overfits. A file turns it on."`
+	From            string        `json:"from" doc:"A run's folder, a checkpoint or a preset with bundled weights, from which the models start. They keep their sizes and scale."`
 	CheckpointEvery time.Duration `json:"checkpoint_every" validate:"min=0s" doc:"Time between checkpoints."`
 }
 

@@ -51,7 +51,24 @@ func (p *page) curves(dir string, found *results.Results) []picture {
 		}
 		spectra.Curves = append(spectra.Curves, curve)
 	}
-	return p.draw(found.ErrorChart(), losses, spectra)
+	return p.draw(found.ErrorChart(), losses, validationChart(dir), spectra)
+}
+
+// validationChart follows the forecasts of each model that was validated through its training.
+func validationChart(dir string) figures.Chart {
+	chart := figures.Chart{Title: "Forecast error during training", X: "step", Y: "error"}
+	checkpoints, _ := runfolder.ReadCheckpoints(os.DirFS(dir), dir) // results may stand without them
+	for _, name := range checkpoints.Models() {
+		if curve := checkpoints[name].Curve; curve != nil {
+			validation, train := figures.Curve{Name: name + ", validation", Group: name}, figures.Curve{Name: name + ", train", Group: name}
+			for _, check := range curve.Checks {
+				validation.X, validation.Y = append(validation.X, float64(check.Step)), append(validation.Y, float64(check.Validation))
+				train.X, train.Y = validation.X, append(train.Y, float64(check.Train))
+			}
+			chart.Curves = append(chart.Curves, validation, train)
+		}
+	}
+	return chart
 }
 
 func lossChart() figures.Chart { return figures.Chart{Title: "Training loss", X: "step", Y: "loss"} }

@@ -78,8 +78,8 @@ func (s *Sweep) memory(ctx context.Context, indices []int) (int, error) {
 
 // A dataSize is what a run's memory depends on in its data.
 type dataSize struct {
-	task models.Task
-	bytes    float64 // of all that is trained on or scored
+	task  models.Task
+	bytes float64 // of all that is trained on or scored
 }
 
 func measureData(ctx context.Context, c config.Config, stored runfolder.Checkpoints) (dataSize, error) {

@@ -12,12 +12,15 @@ import (
 
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/internal/checkpoint"
 	"github.com/fieldcast/fieldcast/experiments/internal/forecast"
 	"github.com/fieldcast/fieldcast/experiments/internal/keys"
 	"github.com/fieldcast/fieldcast/experiments/internal/machine"
+	"github.com/fieldcast/fieldcast/experiments/internal/preflight"
 	"github.com/fieldcast/fieldcast/experiments/internal/progress"
 	"github.com/fieldcast/fieldcast/experiments/internal/runfolder"
 	"github.com/fieldcast/fieldcast/experiments/internal/source"
+	"github.com/fieldcast/fieldcast/experiments/internal/train"
 	"github.com/fieldcast/fieldcast/experiments/models"
 )
 
@@ -40,6 +43,10 @@ func SetSteps(ctx context.Context, log progress.Log, c *config.Config, dir strin
 	if err != nil {
 		return err
 	}
+	origins, err := preflight.Origins(c, checkpoints)
+	if err != nil {
+		return err
+	}
 	var names []string
 	for _, name := range c.Models {
 		if _, err := keys.Of(c).Find(name + ".steps"); err == nil {
@@ -53,7 +60,7 @@ func SetSteps(ctx context.Context, log progress.Log, c *config.Config, dir strin
 		key := name + ".steps"
 		if file := checkpoints[name]; file != nil {
 			steps = file.Settings[key]
-		} else if steps, err = affordableSteps(ctx, log, c, name, data, c.Train.Budget/time.Duration(len(names))); err != nil {
+		} else if steps, err = affordableSteps(ctx, log, c, name, data, origins[name], c.Train.Budget/time.Duration(len(names))); err != nil {
 			return err
 		}
 		if err := keys.Of(c).Set(key, steps); err != nil {
@@ -67,10 +74,13 @@ func SetSteps(ctx context.Context, log progress.Log, c *config.Config, dir strin
 }
 
 // affordableSteps times a model that is then thrown away, and says what training will take.
-func affordableSteps(ctx context.Context, log progress.Log, c *config.Config, name string, data source.Source, budget time.Duration) (string, error) {
+func affordableSteps(ctx context.Context, log progress.Log, c *config.Config, name string, data source.Source, origin *checkpoint.File, budget time.Duration) (string, error) {
 	set, task, err := source.LoadExamples(ctx, c, data)
 	if err != nil {
 		return "", err
+	}
+	if origin != nil {
+		task = preflight.Tuned(task, origin)
 	}
 	subject, err := forecast.Build(name, c.Settings[name], task, machine.Workers(c.Workers))
 	if err != nil {
@@ -81,12 +91,30 @@ func affordableSteps(ctx context.Context, log progress.Log, c *config.Config, na
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", name, err)
 	}
+	if c.Train.Validate {
+		checks, err := timeChecks(ctx, c, data, subject, int(budget/perStep))
+		if err != nil {
+			return "", err
+		}
+		budget -= min(checks, budget/2)
+	}
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
 	steps := max(1, int((budget-time.Since(began))/perStep))
 	log.Printf("%s: expect %d steps in about %s, and %s of memory besides mapped files", name, steps,
 		progress.Duration(float64(steps)*perStep.Seconds()), machine.Bytes(float64(memory.Sys-memory.HeapReleased)))
 	return strconv.Itoa(steps), nil
+}
+
+// timeChecks returns the time that validation adds to a training of so many steps.
+func timeChecks(ctx context.Context, c *config.Config, data source.Source, subject forecast.Subject, steps int) (time.Duration, error) {
+	validator, err := train.NewValidator(ctx, data, c.Score, steps)
+	if validator == nil || err != nil {
+		return 0, err
+	}
+	began := time.Now()
+	_, err = validator.Check(ctx, subject)
+	return time.Since(began) * time.Duration(len(validator.Steps)), err
 }
 
 // timeStep returns the mean time of a step. A model too slow for the trial is timed at fewer places.

@@ -36,9 +36,15 @@ type Header struct {
 	Settings map[string]string  `json:"settings"` // the config keys that training depends on
 	Sized    []string           `json:"sized"`    // those that train.auto_size chose; nil if it was off
 	Task     models.Task        `json:"task"`
-	Data     *match.Description `json:"data,omitempty"` // nil in version 1
-	Checks []Check `json:"checks,omitempty"` // the validation curve so far
+	Data     *match.Description `json:"data,omitempty"`  // nil in version 1
+	Curve    *Curve             `json:"curve,omitempty"` // nil without train.validate
 	Progress
+}
+
+// A Curve follows a model's error through its training.
+type Curve struct {
+	Settings score.Settings `json:"settings"` // under which it is measured
+	Checks   []Check        `json:"checks"`
 }
 
 // A Check is the error of a model's forecasts after so many steps, on a few cases of two splits.
@@ -65,7 +71,7 @@ type Progress struct {
 	CPUSeconds  float64 `json:"cpu_seconds"`
 
 	// Under train.validate, Kept is the step whose weights did best, and Overfit says that training was stopped early.
-	Kept    int  `json:"kept,omitempty"`
+	Kept    *int `json:"kept,omitempty"`
 	Overfit bool `json:"overfit,omitempty"`
 }
 
@@ -145,10 +151,17 @@ func Decode(data []byte) (*File, error) {
 // version1Sized lists the keys of enf-plus that train.auto_size could choose in version 1, which did not record them.
 var version1Sized = []string{"latents", "width", "ridge", "rollout", "window", "frequency", "many", "few", "points"}
 
-// Restore fills each tensor from the stored one of the same name and shape.
+// Restore fills each tensor from the stored one of the same name and shape. An empty tensor takes the
+// stored shape, for a model whose sizes follow from its training.
 func (f *File) Restore(tensors []*graphs.Tensor) error {
 	for _, t := range tensors {
 		view, ok := f.tensors[t.Name]
+		if ok && len(t.Data) == 0 {
+			t.Shape, t.Data = nil, make([]float32, len(view.Data())/4)
+			for _, n := range view.Shape() {
+				t.Shape = append(t.Shape, int(n)) //nolint:gosec // Decode has held the shape against the data
+			}
+		}
 		if !ok || view.DType() != safetensors.F32 || !slices.Equal(view.Shape(), shapeOf(t)) {
 			return fmt.Errorf("the checkpoint of %s lacks the float32 tensor %q of shape %v: train the model again", f.Model, t.Name, t.Shape)
 		}

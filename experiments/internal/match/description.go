@@ -88,5 +88,5 @@ func ranges(trajectories []datasets.Trajectory, channels int) []Range {
 	return all
 }
 
-func missing(v float32) bool { return math.IsNaN(float64(v)) }
+func missing(v float32) bool  { return math.IsNaN(float64(v)) }
 func measured(v float32) bool { return !missing(v) }

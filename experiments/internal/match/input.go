@@ -25,10 +25,10 @@ type Input struct {
 
 	Seen []datasets.Trajectory // the frames that each forecast starts from
 
-	read []datasets.Trajectory // as the file has them
-	training    Training
-	far policy
-	shifts      []float32 // [channel]: added to the file's values
+	read     []datasets.Trajectory // as the file has them
+	training Training
+	far      policy
+	shifts   []float32 // [channel]: added to the file's values
 }
 
 // A policy says what becomes of an input that is far from all that the model was trained on.
@@ -73,6 +73,7 @@ func (tr Training) newInput(file datasets.Layout, far policy) (*Input, error) {
 			formats.Describe(file), formats.Describe(l))
 	}
 	in := &Input{Layout: tr.Layout, training: tr, far: far}
+	in.Layout.Order = cmp.Or(file.Order, in.Layout.Order)
 	in.Layout.Fields, in.Layout.Grid, in.Layout.Lines, in.Layout.Clock = file.Fields, file.Grid, file.Lines, file.Clock
 	return in, cmp.Or(in.matchClock(file), in.matchUnits(file), in.matchKnown(file), in.matchAxes(file))
 }
@@ -100,6 +101,23 @@ func (in *Input) Earlier(n int, frames float64) []datasets.Trajectory {
 		return nil
 	}
 	return []datasets.Trajectory{in.convert(earlier)}
+}
+
+// Coverage returns the values in the last frame of Seen[n] as a share of those that the training grid has
+// outside its mask. It is 1 for a model that was trained on scattered points.
+func (in *Input) Coverage(n int) float64 {
+	l, seen := in.training.Layout, in.Seen[n]
+	if l.Grid == nil {
+		return 1
+	}
+	count := 0
+	for _, v := range seen.Frame(len(seen.Times) - 1) {
+		if measured(v) {
+			count++
+		}
+	}
+	points := l.GridPoints()
+	return min(1, float64(count)/float64(len(points)/l.Dims()*l.Channels()-len(in.training.masked(points))))
 }
 
 func (in *Input) matchKnown(file datasets.Layout) error {

@@ -77,8 +77,12 @@ func filmForecast(ctx context.Context, c *config.Config, subject score.Subject, 
 	}
 	observed := slices.Max(c.Score.Observed)
 	times := set.Trajectories[0].Times
+	if c.Score.Protocol == "starts" && c.Score.Horizon > 0 {
+		subject.Task.Frames = c.Data.History + c.Score.Horizon
+		set = firstFrames(set, subject.Task.Frames+c.Score.Horizon)
+	}
 	set = c.Score.Crop(set, c.Data.History)
-	err = subject.Pairs(ctx, set, observed, c.Score.Seed, func(i int, t datasets.Trajectory, f models.Forecast) {
+	err = c.Score.Equip(subject).Pairs(ctx, set, observed, c.Score.Seed, func(i int, t datasets.Trajectory, f models.Forecast) {
 		if i == 0 {
 			first := slices.Index(times, t.Times[0])
 			film = figures.Film{
@@ -93,4 +97,13 @@ func filmForecast(ctx context.Context, c *config.Config, subject score.Subject, 
 		}
 	})
 	return film, truth, predicted, err
+}
+
+// firstFrames returns the start of each trajectory, as a film of a whole record would be too long to follow.
+func firstFrames(set *datasets.Set, frames int) *datasets.Set {
+	cut := &datasets.Set{Layout: set.Layout}
+	for _, t := range set.Trajectories {
+		cut.Trajectories = append(cut.Trajectories, t.Window(0, min(frames, len(t.Times))))
+	}
+	return cut
 }

@@ -12,22 +12,27 @@ import (
 	"github.com/fieldcast/fieldcast/experiments/models"
 )
 
-// autoSize lets a model choose the settings that are not given. One that has a checkpoint keeps the
-// choice stored there, so that a run resumes even if the model would now choose otherwise.
-func autoSize(ctx context.Context, c *config.Config, name string, data source.Source, stored *checkpoint.File) error {
+// chooseSizes fills in the settings that are not given, from a model's origin or by its own choice. One that has a
+// checkpoint keeps the choice stored there, so that a run resumes even if the model would now choose otherwise.
+func chooseSizes(ctx context.Context, c *config.Config, name string, data source.Source, stored, origin *checkpoint.File) error {
 	kind, err := models.Find(name)
 	if err != nil || kind.Baseline {
 		return err
 	}
 	chosen := []string{}
-	if stored != nil && stored.Sized != nil {
+	switch layout, _ := data.Outline(); {
+	case stored != nil && stored.Sized != nil:
 		chosen = slices.DeleteFunc(slices.Clone(stored.Sized), c.Given)
 		for _, key := range chosen {
 			if err := keys.Of(c).Set(key, stored.Settings[key]); err != nil {
 				return err
 			}
 		}
-	} else {
+	case origin != nil:
+		if chosen, err = inherit(c, origin, layout); err != nil {
+			return err
+		}
+	default:
 		set, task, err := source.LoadExamples(ctx, c, data)
 		if err != nil {
 			return err

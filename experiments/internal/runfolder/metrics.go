@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/fieldcast/fieldcast/experiments/internal/checkpoint"
 	"github.com/fieldcast/fieldcast/experiments/internal/folder"
 )
 
@@ -17,8 +16,6 @@ type Metric struct {
 	Step    int     `json:"step"`
 	Loss    float64 `json:"loss"`
 	Seconds float64 `json:"seconds"` // wall time since training began
-
-	Check *checkpoint.Check `json:"check,omitempty"` // if the model was validated at this step
 }
 
 // ReadMetrics returns the log of a model in a run folder, as far as it is whole.

@@ -23,10 +23,10 @@ import (
 // the others as they are.
 type files struct {
 	datasets.Set // of data.path
-	open   []*formats.Data
-	splits map[solvers.Split][]datasets.Trajectory
-	layouts map[solvers.Split]datasets.Layout // of the splits with files of their own, whose grids may differ
-	record bool // whether data.path holds one trajectory, which is split in time
+	open         []*formats.Data
+	splits       map[solvers.Split][]datasets.Trajectory
+	layouts      map[solvers.Split]datasets.Layout // of the splits with files of their own, whose grids may differ
+	record       bool                              // whether data.path holds one trajectory, which is split in time
 
 	fingerprint string
 	version1    bool // whether they are read and split as for a run of checkpoint version 1
@@ -225,8 +225,8 @@ func (s *files) Close() (err error) {
 	return err
 }
 
-func (s *files) Count(split solvers.Split) int   { return len(s.splits[split]) }
-func (s *files) Check([]Part) error              { return nil }
+func (s *files) Count(split solvers.Split) int { return len(s.splits[split]) }
+func (s *files) Check([]Part) error            { return nil }
 
 func (s *files) Load(_ context.Context, p Part) (*datasets.Set, error) {
 	set := &datasets.Set{Layout: s.Layout}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/fieldcast/fieldcast/datasets"
@@ -19,7 +20,9 @@ import (
 	"github.com/fieldcast/fieldcast/experiments/internal/match"
 	"github.com/fieldcast/fieldcast/experiments/internal/progress"
 	"github.com/fieldcast/fieldcast/experiments/internal/runfolder"
+	"github.com/fieldcast/fieldcast/experiments/internal/source"
 	"github.com/fieldcast/fieldcast/experiments/score"
+	"github.com/fieldcast/fieldcast/graphs"
 )
 
 // ErrDiverged says that a model's loss stopped being a number.
@@ -27,6 +30,17 @@ var ErrDiverged = errors.New("training diverged")
 
 // metricLines is about how many lines a model's log ends up with.
 const metricLines = 500
+
+// A Job is the training of one model.
+type Job struct {
+	Model    string
+	Data     source.Source
+	Set      *datasets.Set // what the model learns from
+	Training match.Training
+
+	Resume *checkpoint.File // the model's own checkpoint, if it has one
+	Origin *checkpoint.File // or else that of train.from, whose weights it starts with
+}
 
 // A trainer takes one model from its last checkpoint to its last step.
 type trainer struct {
@@ -37,36 +51,71 @@ type trainer struct {
 	before  checkpoint.Progress // when this process took over
 	watch   machine.Stopwatch
 	metrics []runfolder.Metric
+
+	validator *Validator       // nil without validation
+	best      []*graphs.Tensor // the weights at header.Kept
 }
 
-// Finish trains the named model, from its checkpoint if it has one.
-func Finish(ctx context.Context, log progress.Log, c *config.Config, dir, name string, from *checkpoint.File, data match.Training, set *datasets.Set) error {
+// Finish does a job in a run's folder.
+func Finish(ctx context.Context, log progress.Log, c *config.Config, dir string, job Job) error {
 	t := trainer{log: log, dir: dir, watch: machine.Start()}
-	task, workers := data.Task, machine.Workers(c.Workers)
+	name, from, task, workers := job.Model, job.Resume, job.Training.Task, machine.Workers(c.Workers)
+	t.header = checkpoint.Header{Model: name, Settings: runfolder.Trained(c, name), Sized: c.Sized[name], Data: &job.Training.Description}
 	if from != nil {
 		// The bits depend on the number of workers, so a run keeps its own unless it is told otherwise.
 		t.before, task, workers = from.Progress, from.Task, cmp.Or(c.Workers, from.Workers)
+		t.header.Curve = from.Curve
 	}
 	var err error
 	if t.Subject, err = forecast.Build(name, c.Settings[name], task, workers); err != nil {
 		return err
 	}
-	t.header = checkpoint.Header{Model: name, Settings: runfolder.Trained(c, name), Sized: c.Sized[name], Task: task, Data: &data.Description, Progress: t.before}
+	t.header.Task, t.header.Progress = task, t.before
 	t.header.Steps, t.header.Workers = t.Model.Steps(), workers
-	if from != nil {
-		if err := from.Restore(t.Model.State()); err != nil {
+	if c.Train.Validate && !t.Kind.Baseline && t.header.Steps > 0 {
+		if err := t.planChecks(ctx, job.Data, c.Score); err != nil {
 			return err
 		}
-		log.Printf("%s: resuming from step %d of %d", name, from.Step, from.Steps)
-	} else if !t.Kind.Baseline {
-		log.Printf("%s: training %d parameters for %d steps on %d workers", name, t.Parameters(), t.header.Steps, workers)
 	}
-	for _, m := range runfolder.ReadMetrics(dir, name) {
-		if m.Step <= t.header.Step {
-			t.metrics = append(t.metrics, m)
+	if err := t.start(ctx, job, c.Train.From); err != nil {
+		return err
+	}
+	return t.loop(ctx, job.Set, c.Train.CheckpointEvery)
+}
+
+// planChecks prepares validation. A resumed model keeps the settings of its curve, so that the errors compare.
+func (t *trainer) planChecks(ctx context.Context, data source.Source, settings score.Settings) (err error) {
+	curve := cmp.Or(t.header.Curve, &checkpoint.Curve{Settings: settings})
+	if t.validator, err = NewValidator(ctx, data, curve.Settings, t.header.Steps); t.validator == nil {
+		return err
+	}
+	t.header.Curve = curve
+	for _, weight := range t.Model.Weights() {
+		t.best = append(t.best, graphs.NewTensor("best/"+weight.Name, weight.Shape...))
+	}
+	return err
+}
+
+// start brings the model to where its training goes on from.
+func (t *trainer) start(ctx context.Context, job Job, origin string) error {
+	h := &t.header
+	switch {
+	case job.Resume != nil:
+		t.metrics = slices.DeleteFunc(runfolder.ReadMetrics(t.dir, h.Model), func(m runfolder.Metric) bool { return m.Step > h.Step })
+		t.log.Printf("%s: resuming from step %d of %d", h.Model, h.Step, h.Steps)
+		return job.Resume.Restore(slices.Concat(t.Model.State(), t.best))
+	case job.Origin != nil:
+		if job.Origin.Restore(t.Model.Weights()) != nil {
+			return fmt.Errorf("train.from: %s has other sizes in %s: remove the keys that set them", h.Model, origin)
 		}
+		t.log.Printf("%s: training the %d parameters from %s for %d steps on %d workers", h.Model, t.Parameters(), origin, h.Steps, h.Workers)
+		if t.validator != nil { // so that what is kept is never worse than the start
+			return t.check(ctx)
+		}
+	case !t.Kind.Baseline:
+		t.log.Printf("%s: training %d parameters for %d steps on %d workers", h.Model, t.Parameters(), h.Steps, h.Workers)
 	}
-	return t.loop(ctx, set, c.Train.CheckpointEvery)
+	return nil
 }
 
 func (t *trainer) loop(ctx context.Context, set *datasets.Set, saveEvery time.Duration) error {
@@ -87,6 +136,11 @@ func (t *trainer) loop(ctx context.Context, set *datasets.Set, saveEvery time.Du
 			return fmt.Errorf("%s, step %d: %w", h.Model, h.Step+1, err)
 		}
 		h.Step, sum, count = h.Step+1, sum+loss, count+1
+		if t.validator != nil && slices.Contains(t.validator.Steps, h.Step) {
+			if err := t.check(ctx); err != nil {
+				return err
+			}
+		}
 		if h.Step%max(1, h.Steps/metricLines) == 0 || h.Finished() {
 			t.metrics = append(t.metrics, runfolder.Metric{Step: h.Step, Loss: sum / count, Seconds: t.before.WallSeconds + t.watch.Wall()})
 			note, sum, count = fmt.Sprintf(", loss %.3e", sum/count), 0, 0
@@ -102,16 +156,57 @@ func (t *trainer) loop(ctx context.Context, set *datasets.Set, saveEvery time.Du
 	err := t.save()
 	if bar.Close(); err == nil && !t.Kind.Baseline {
 		t.log.Printf("%s: trained in %s%s", h.Model, progress.Duration(h.WallSeconds), note)
+		t.logKept()
 	}
 	return err
 }
 
-// save writes the log and then the checkpoint. A finished checkpoint drops all but the weights.
+// check adds a point to the curve, copies the weights if they are the best so far, and ends a training
+// that overfits. Like a step, it is not interrupted, so that no checkpoint lies between a step and its check.
+func (t *trainer) check(ctx context.Context) error {
+	h := &t.header
+	check, err := t.validator.Check(context.WithoutCancel(ctx), t.Subject)
+	if err != nil {
+		return fmt.Errorf("validating at step %d: %w", h.Step, err)
+	}
+	check.Step = h.Step
+	checks := append(slices.Clip(h.Curve.Checks), check)
+	h.Curve = &checkpoint.Curve{Settings: h.Curve.Settings, Checks: checks}
+	if best(checks) == len(checks)-1 {
+		h.Kept = new(h.Step)
+		copyValues(t.best, t.Model.Weights())
+	}
+	h.Overfit = h.Step < h.Steps && overfits(checks)
+	return nil
+}
+
+func copyValues(dst, src []*graphs.Tensor) {
+	for i := range dst {
+		copy(dst[i].Data, src[i].Data)
+	}
+}
+
+func (t *trainer) logKept() {
+	h := &t.header
+	if t.validator == nil {
+		return
+	}
+	kept, last := h.Curve.Checks[best(h.Curve.Checks)], h.Curve.Checks[len(h.Curve.Checks)-1]
+	if h.Overfit {
+		t.log.Printf("%s: stopped at step %d of %d, as it overfits: its error was %.3g in training and %.3g on validation",
+			h.Model, h.Step, h.Steps, last.Train, last.Validation)
+	}
+	t.log.Printf("%s: kept the weights of step %d, with an error of %.3g in training and %.3g on validation", h.Model, kept.Step, kept.Train, kept.Validation)
+}
+
+// save writes the log and then the checkpoint. A finished checkpoint drops all but the weights, which are the best ones.
 func (t *trainer) save() error {
 	t.header.WallSeconds, t.header.CPUSeconds = t.before.WallSeconds+t.watch.Wall(), t.before.CPUSeconds+t.watch.CPU()
-	tensors := t.Model.State()
+	tensors := slices.Concat(t.Model.State(), t.best)
 	if t.header.Finished() {
-		tensors = t.Model.Weights()
+		if tensors = t.Model.Weights(); t.validator != nil {
+			copyValues(tensors, t.best)
+		}
 	}
 	if err := t.saveMetrics(); err != nil {
 		return err

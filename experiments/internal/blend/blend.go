@@ -1,0 +1,108 @@
+// Package blend forecasts with a weighted mean of a run's models and baselines.
+//
+// Forecasts that err in different ways partly cancel each other's errors. The weights are those that do best on
+// validation, for each lead and channel. They are never negative and add up to 1, so a blend cannot leave the range of its members.
+package blend
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/fieldcast/fieldcast/experiments/internal/forecast"
+	"github.com/fieldcast/fieldcast/experiments/models"
+	"github.com/fieldcast/fieldcast/graphs"
+)
+
+// Name stands for the blend in tables and in predict's model key.
+const Name = "blend"
+
+// A Member is one of the forecasts that a blend takes in.
+type Member struct {
+	Model   string      `json:"model"`
+	Weights [][]float64 `json:"weights"` // [lead][channel], from a lead of one frame on
+}
+
+// weight is linear between whole leads, and constant beyond the first and the last.
+func (m Member) weight(lead float64, channel int) float64 {
+	place := min(max(lead-1, 0), float64(len(m.Weights)-1))
+	before, share := math.Modf(place)
+	return (1-share)*m.Weights[int(before)][channel] + share*m.Weights[int(math.Ceil(place))][channel]
+}
+
+// Share returns the member's mean weight.
+func (m Member) Share() (mean float64) {
+	all := slices.Concat(m.Weights...)
+	for _, weight := range all {
+		mean += weight / float64(len(all))
+	}
+	return mean
+}
+
+// New returns the blend of some members, each of which open rebuilds.
+func New(members []Member, open func(model string) (forecast.Subject, error)) (forecast.Subject, error) {
+	m := &model{members: members}
+	for _, member := range members {
+		subject, err := open(member.Model)
+		if err != nil {
+			return subject, err
+		}
+		if len(member.Weights) == 0 || slices.ContainsFunc(member.Weights, func(w []float64) bool { return len(w) != subject.Task.Layout.Channels() }) {
+			return subject, fmt.Errorf("the blend's weights of %s do not fit its channels: run compare again", member.Model)
+		}
+		m.subjects = append(m.subjects, subject)
+	}
+	if len(members) == 0 {
+		return forecast.Subject{}, errors.New("the run has no blend, which is made for one long record: choose another model")
+	}
+	return forecast.Subject{Kind: models.Kind{Name: Name}, Model: m, Task: m.subjects[0].Task}, nil
+}
+
+type model struct {
+	members  []Member
+	subjects []forecast.Subject
+}
+
+func (*model) Steps() int                                { return 0 }
+func (*model) Train(*datasets.Set, int) (float64, error) { return 0, nil }
+func (m *model) State() []*graphs.Tensor                 { return m.Weights() }
+
+func (m *model) Weights() (weights []*graphs.Tensor) {
+	for _, subject := range m.subjects {
+		weights = append(weights, subject.Model.Weights()...)
+	}
+	return weights
+}
+
+func (m *model) Forecast(requests []models.Request) ([]models.Forecast, error) {
+	blended, task := make([]models.Forecast, len(requests)), m.subjects[0].Task
+	for i, member := range m.members {
+		forecasts, err := m.subjects[i].Model.Forecast(requests)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", member.Model, err)
+		}
+		for n, r := range requests {
+			if i == 0 {
+				blended[n].Values = make([]float32, len(forecasts[n].Values))
+			}
+			member.add(blended[n].Values, forecasts[n].Values, r, task)
+		}
+	}
+	return blended, nil
+}
+
+// add adds the member's part of the answer to a request to sum. Where its weight is 0, it may have blown up.
+func (m Member) add(sum, values []float32, r models.Request, task models.Task) {
+	channels, start := task.Layout.Channels(), r.Seen.Times[len(r.Seen.Times)-1]
+	for k, time := range r.Times {
+		size := len(values) / len(r.Times)
+		for c := range channels {
+			weight := float32(m.weight((time-start)/task.FrameTime, c))
+			for i := k*size + c; weight > 0 && i < (k+1)*size; i += channels {
+				sum[i] += weight * values[i]
+			}
+		}
+	}
+}

@@ -1,0 +1,130 @@
+// Package choice ranks a run's models and baselines on the validation split, and keeps the outcome in validation.json.
+package choice
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/fieldcast/fieldcast/experiments/internal/blend"
+	"github.com/fieldcast/fieldcast/experiments/internal/folder"
+	"github.com/fieldcast/fieldcast/experiments/internal/forecast"
+	"github.com/fieldcast/fieldcast/experiments/score"
+)
+
+const (
+	file    = "validation.json"
+	version = 1
+)
+
+// MaxCases is the most trajectories, or starts of a record, on which models are ranked and calibrated.
+const MaxCases = 64
+
+// A Choice is what the validation split says of a run. The zero Choice says nothing.
+type Choice struct {
+	Version int            `json:"version"`
+	Ranking []Entry        `json:"ranking"` // the best first
+	Blend   []blend.Member `json:"blend,omitempty"`
+}
+
+// An Entry is what the validation split says of one model.
+type Entry struct {
+	Model string       `json:"model"`
+	Error score.Number `json:"error"` // as [score.Validate] gives it
+	Bands *score.Bands `json:"bands,omitempty"`
+}
+
+// Read returns the choice in a run's folder, or the zero Choice if it has none.
+func Read(dir string) (c Choice, err error) {
+	if path := filepath.Join(dir, file); folder.Exists(path) {
+		err = folder.ReadJSON(path, version, &c)
+	}
+	return c, err
+}
+
+// Save writes the choice into a run's folder.
+func (c Choice) Save(dir string) error { return folder.WriteJSON(filepath.Join(dir, file), c) }
+
+// Bands returns those of a model, or nil.
+func (c Choice) Bands(model string) *score.Bands {
+	if i := slices.IndexFunc(c.Ranking, func(e Entry) bool { return e.Model == model }); i >= 0 {
+		return c.Ranking[i].Bands
+	}
+	return nil
+}
+
+// String lists the errors, as in "fno 0.12, mean 3.4".
+func (c Choice) String() string {
+	var entries []string
+	for _, e := range c.Ranking {
+		entries = append(entries, fmt.Sprintf("%s %.3g", c.Describe(e.Model), e.Error))
+	}
+	return strings.Join(entries, ", ")
+}
+
+// Describe names a model, and the members of the blend with their mean weights.
+func (c Choice) Describe(model string) string {
+	if model != blend.Name {
+		return model
+	}
+	var parts []string
+	for _, member := range c.Blend {
+		parts = append(parts, fmt.Sprintf("%.2f %s", member.Share(), member.Model))
+	}
+	return fmt.Sprintf("%s (%s)", model, strings.Join(parts, " + "))
+}
+
+// Make ranks and calibrates the subjects on a validation set. For a record it adds their blend, unless that is one of them.
+func Make(ctx context.Context, subjects []score.Subject, set *datasets.Set, settings score.Settings, record bool) (c Choice, err error) {
+	c.Version, settings.Starts = version, cmp.Or(settings.Starts, MaxCases)
+	if cases := everyStart(set, subjects[0].Task.History, settings); record && cases != nil {
+		if c.Blend, err = blend.Fit(ctx, subjects, cases); err != nil {
+			return c, err
+		}
+	}
+	if len(c.Blend) < 2 {
+		c.Blend = nil
+	} else {
+		blended, err := blend.New(c.Blend, func(name string) (score.Subject, error) {
+			return subjects[slices.IndexFunc(subjects, func(s score.Subject) bool { return s.Kind.Name == name })], nil
+		})
+		if err != nil {
+			return c, err
+		}
+		subjects = append(slices.Clip(subjects), blended)
+	}
+	for _, subject := range subjects {
+		value, err := score.Validate(ctx, subject, set, settings)
+		if err != nil {
+			return c, err
+		}
+		bands, err := score.Calibrate(ctx, subject, set, settings)
+		if err != nil {
+			return c, err
+		}
+		c.Ranking = append(c.Ranking, Entry{subject.Kind.Name, score.Number(value), bands})
+	}
+	slices.SortStableFunc(c.Ranking, func(a, b Entry) int { return cmp.Compare(a.Error, b.Error) })
+	return c, nil
+}
+
+// everyStart returns evenly spaced windows of a set, each of the frames that a forecast sees and a horizon.
+func everyStart(set *datasets.Set, history int, settings score.Settings) (cases []datasets.Trajectory) {
+	var all []datasets.Trajectory
+	for _, t := range set.Trajectories {
+		for first := 0; first+history+settings.Horizon <= len(t.Times); first++ {
+			if !forecast.Empty(t.Frame(first + history - 1)) {
+				all = append(all, t.Window(first, first+history+settings.Horizon))
+			}
+		}
+	}
+	kept := min(len(all), settings.Starts)
+	for i := range kept {
+		cases = append(cases, all[i*len(all)/kept])
+	}
+	return cases
+}

@@ -1,0 +1,70 @@
+package experiments
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/fieldcast/fieldcast/datasets/solvers"
+	"github.com/fieldcast/fieldcast/experiments/internal/choice"
+	"github.com/fieldcast/fieldcast/experiments/internal/source"
+	"github.com/fieldcast/fieldcast/experiments/score"
+)
+
+// choose ranks all the finished models in a run's folder on validation, and records the outcome there.
+func (l Lab) choose(ctx context.Context, run *Run, data source.Source) error {
+	if !run.Config.Train.Validate {
+		return nil
+	}
+	set, err := loadValidation(ctx, data)
+	if set == nil || err != nil {
+		return err
+	}
+	stored, err := Open(run.name) // which has the settings of the models that this config does not name
+	if err != nil {
+		return err
+	}
+	var subjects []score.Subject
+	for _, name := range stored.Config.Models {
+		if stored.checkpoints[name].Finished() {
+			subject, err := stored.restore(name)
+			if err != nil {
+				return err
+			}
+			subjects = append(subjects, subject)
+		}
+	}
+	if run.choice, err = choice.Make(ctx, subjects, set, run.Config.Score, source.IsRecord(data)); err != nil {
+		return err
+	}
+	run.Config.Settings = stored.Config.Settings
+	l.log().Printf("errors on validation, of which predict takes the least: %s", run.choice)
+	return run.choice.Save(run.name)
+}
+
+// loadValidation returns as much of the validation split as ranks and calibrates models, or nil if there is none.
+func loadValidation(ctx context.Context, data source.Source) (*datasets.Set, error) {
+	part := source.Whole(data, solvers.Validation)
+	if part.Count = min(part.Count, choice.MaxCases); part.Count == 0 {
+		return nil, nil
+	}
+	return data.Load(ctx, part)
+}
+
+// calibrate gives the subjects bands for the run's score settings, or none if the data has no validation split.
+func calibrate(ctx context.Context, settings score.Settings, data source.Source, subjects []score.Subject) error {
+	set, err := loadValidation(ctx, data)
+	settings.Starts = cmp.Or(settings.Starts, choice.MaxCases)
+	for i := 0; i < len(subjects) && err == nil; i++ {
+		if subjects[i].Bands = nil; set != nil {
+			subjects[i].Bands, err = score.Calibrate(ctx, subjects[i], set, settings)
+		}
+	}
+	return err
+}
+
+// sameReadings reports whether models are shown the same, and asked for the same, under both settings.
+func sameReadings(a, b score.Settings) bool {
+	return a.Protocol == b.Protocol && a.Horizon == b.Horizon && a.Noise == b.Noise && a.Window == b.Window && slices.Equal(a.Observed, b.Observed)
+}
