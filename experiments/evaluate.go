@@ -163,7 +163,9 @@ func (l Lab) scoreAll(ctx context.Context, c *config.Config, data source.Source,
 			settings.Starts = cmp.Or(settings.Starts, source.ScoredTrain)
 		}
 		for i, subject := range subjects {
-			if !subject.Kind.Baseline {
+			if !subject.Kind.Baseline && settings.Protocol == "starts" {
+				l.log().Printf("%s: scoring the %s split", subject.Kind.Name, p.Split)
+			} else if !subject.Kind.Baseline {
 				l.log().Printf("%s: scoring %d %s trajectories", subject.Kind.Name, p.Count, p.Split)
 			}
 			watch := machine.Start()

@@ -32,7 +32,7 @@ func (m Member) weight(lead float64, channel int) float64 {
 	return (1-share)*m.Weights[int(before)][channel] + share*m.Weights[int(math.Ceil(place))][channel]
 }
 
-// Share returns the member's mean weight.
+// Share returns the member's mean weight, over all leads and channels.
 func (m Member) Share() (mean float64) {
 	all := slices.Concat(m.Weights...)
 	for _, weight := range all {

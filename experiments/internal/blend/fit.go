@@ -13,25 +13,66 @@ import (
 	"github.com/fieldcast/fieldcast/experiments/models"
 )
 
-// Fit returns the members of the best blend on some cases, each of which holds the frames that a forecast
-// sees and those that follow. It leaves out a subject that adds nothing.
-func Fit(ctx context.Context, subjects []forecast.Subject, cases []datasets.Trajectory) ([]Member, error) {
-	products, err := errorProducts(ctx, subjects, cases)
+// Beyond its horizon a blend is fitted to longStarts forecasts of up to longHorizons horizons each.
+const longStarts, longHorizons = 4, 8
+
+// Fit returns the members of the best blend on a set, from at most so many starts. It leaves out a subject that adds nothing.
+//
+// Each lead up to the horizon has its own weights. Over a second horizon they pass into those that are best
+// for all later leads together, so that a member that blows up in a long forecast has no part in it.
+func Fit(ctx context.Context, subjects []forecast.Subject, set *datasets.Set, horizon, starts int) ([]Member, error) {
+	history := subjects[0].Task.History
+	near, err := errorProducts(ctx, subjects, cases(set, history, horizon, horizon, starts))
 	if err != nil {
+		return nil, err
+	}
+	far, err := errorProducts(ctx, subjects, cases(set, history, horizon+1, longHorizons*horizon, longStarts))
+	if err != nil || near[0] == nil {
 		return nil, err
 	}
 	members := make([]Member, len(subjects))
 	for i, subject := range subjects {
-		members[i] = Member{subject.Kind.Name, make([][]float64, len(products[0]))}
+		members[i] = Member{subject.Kind.Name, make([][]float64, 2*horizon)}
 	}
-	for _, byLead := range products {
-		for lead := range byLead {
-			for i, weight := range leastError(pool(byLead, lead)) {
-				members[i].Weights[lead] = append(members[i].Weights[lead], weight)
+	for c, byLead := range near {
+		weights := make([][]float64, 2*horizon) // [lead][member]
+		for k := range horizon {
+			// Validation holds few independent cases, and the weights of one lead alone would follow their noise.
+			weights[k] = leastError(pool(byLead[k/2 : min(2*k+2, horizon)]))
+		}
+		last, later := weights[horizon-1], weights[horizon-1]
+		if far[c] != nil {
+			later = leastError(pool(far[c][horizon:]))
+		}
+		for k := range horizon {
+			share := float64(k+1) / float64(horizon)
+			weights[horizon+k] = floats.ScaleTo(make([]float64, len(last)), 1-share, last)
+			floats.AddScaled(weights[horizon+k], share, later)
+		}
+		for k, byMember := range weights {
+			for i, weight := range byMember {
+				members[i].Weights[k] = append(members[i].Weights[k], weight)
 			}
 		}
 	}
 	return slices.DeleteFunc(members, func(m Member) bool { return m.Share() == 0 }), nil
+}
+
+// cases returns at most limit evenly spaced windows of a set: a history, and from least to most frames after it.
+func cases(set *datasets.Set, history, least, most, limit int) (kept []datasets.Trajectory) {
+	var all []datasets.Trajectory
+	for _, t := range set.Trajectories {
+		for first := 0; first+history+least <= len(t.Times); first++ {
+			if !forecast.Empty(t.Frame(first + history - 1)) {
+				all = append(all, t.Window(first, min(first+history+most, len(t.Times))))
+			}
+		}
+	}
+	count := min(len(all), limit)
+	for i := range count {
+		kept = append(kept, all[i*len(all)/count])
+	}
+	return kept
 }
 
 // errorProducts returns, for each [channel][lead], the sums of the products of every two subjects' errors.
@@ -77,12 +118,11 @@ func setMisses(dst []float64, truth, predicted []float32, stride int) {
 	}
 }
 
-// pool adds up the products from half a lead to twice it, each relative to its best member's error.
-// Validation holds few independent cases, and the weights of one lead alone would follow their noise.
-func pool(byLead []*mat.SymDense, index int) *mat.SymDense {
+// pool adds up the products of some leads, each relative to its best member's error.
+func pool(byLead []*mat.SymDense) *mat.SymDense {
 	n := byLead[0].SymmetricDim()
 	sum, scaled := mat.NewSymDense(n, nil), mat.NewSymDense(n, nil)
-	for _, products := range byLead[index/2 : min(2*index+2, len(byLead))] {
+	for _, products := range byLead {
 		scale := 1.0
 		if least := floats.Min(diagonal(products)); least > 0 {
 			scale = 1 / least

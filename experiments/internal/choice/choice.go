@@ -12,7 +12,6 @@ import (
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/experiments/internal/blend"
 	"github.com/fieldcast/fieldcast/experiments/internal/folder"
-	"github.com/fieldcast/fieldcast/experiments/internal/forecast"
 	"github.com/fieldcast/fieldcast/experiments/score"
 )
 
@@ -81,8 +80,8 @@ func (c Choice) Describe(model string) string {
 // Make ranks and calibrates the subjects on a validation set. For a record it adds their blend, unless that is one of them.
 func Make(ctx context.Context, subjects []score.Subject, set *datasets.Set, settings score.Settings, record bool) (c Choice, err error) {
 	c.Version, settings.Starts = version, cmp.Or(settings.Starts, MaxCases)
-	if cases := everyStart(set, subjects[0].Task.History, settings); record && cases != nil {
-		if c.Blend, err = blend.Fit(ctx, subjects, cases); err != nil {
+	if record {
+		if c.Blend, err = blend.Fit(ctx, subjects, set, settings.Horizon, settings.Starts); err != nil {
 			return c, err
 		}
 	}
@@ -110,21 +109,4 @@ func Make(ctx context.Context, subjects []score.Subject, set *datasets.Set, sett
 	}
 	slices.SortStableFunc(c.Ranking, func(a, b Entry) int { return cmp.Compare(a.Error, b.Error) })
 	return c, nil
-}
-
-// everyStart returns evenly spaced windows of a set, each of the frames that a forecast sees and a horizon.
-func everyStart(set *datasets.Set, history int, settings score.Settings) (cases []datasets.Trajectory) {
-	var all []datasets.Trajectory
-	for _, t := range set.Trajectories {
-		for first := 0; first+history+settings.Horizon <= len(t.Times); first++ {
-			if !forecast.Empty(t.Frame(first + history - 1)) {
-				all = append(all, t.Window(first, first+history+settings.Horizon))
-			}
-		}
-	}
-	kept := min(len(all), settings.Starts)
-	for i := range kept {
-		cases = append(cases, all[i*len(all)/kept])
-	}
-	return cases
 }
