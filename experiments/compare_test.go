@@ -2,6 +2,7 @@ package experiments
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -52,6 +53,17 @@ func evaluate(t *testing.T, name, dir string, overrides ...string) (*Results, er
 	return Lab{}.Evaluate(t.Context(), run, dir, overrides...)
 }
 
+// sameJSON reports whether two values are stored alike.
+func sameJSON[T any](t *testing.T, a, b T) bool {
+	t.Helper()
+	first, errFirst := json.Marshal(a)
+	second, errSecond := json.Marshal(b)
+	if err := errors.Join(errFirst, errSecond); err != nil {
+		t.Fatal(err)
+	}
+	return slices.Equal(first, second)
+}
+
 func onStep(t *testing.T, f func(step int)) {
 	toytest.OnStep = f
 	t.Cleanup(func() { toytest.OnStep = nil })
@@ -79,7 +91,7 @@ func TestCompareLearnsAndEvaluateAgrees(t *testing.T) {
 	}
 	mustNotTrain(t)
 	saved, err := results.Read(dir)
-	if err != nil || !reflect.DeepEqual(saved.Rows, found.Rows) || !reflect.DeepEqual(compare(t, dir).Rows, found.Rows) {
+	if err != nil || !sameJSON(t, saved.Rows, found.Rows) || !reflect.DeepEqual(compare(t, dir).Rows, found.Rows) {
 		t.Errorf("results.json or a second run differs from the first (%v)", err)
 	}
 	for _, name := range []string{dir, filepath.Join(dir, "toy.safetensors")} {
@@ -110,7 +122,7 @@ func TestSubsetsAreRunsOnLessData(t *testing.T) {
 			t.Fatalf("%s has %d subsets, want 1", name, len(r.Subsets))
 		}
 		for _, want := range alone.Rows {
-			if got, _ := results.LineOf(want).Find(r.Subsets[0].Rows, Column(want)); !reflect.DeepEqual(got, want) {
+			if got, _ := results.LineOf(want).Find(r.Subsets[0].Rows, Column(want)); !sameJSON(t, got, want) {
 				t.Errorf("%s has the subset's row %v, want %v", name, got, want)
 			}
 		}

@@ -2,6 +2,7 @@ package experiments
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/fieldcast/fieldcast/datasets"
@@ -39,8 +40,10 @@ func Open(name string) (*Run, error) {
 			return nil, err
 		}
 	}
-	if run.choice, err = choice.Read(name); err != nil {
-		return nil, err
+	if filepath.Base(configSource) == runfolder.ConfigFile { // only a whole folder has been through validation
+		if run.choice, err = choice.Read(name); err != nil {
+			return nil, err
+		}
 	}
 	run.Config.Models = run.checkpoints.Models()
 	for _, model := range run.Config.Models {

@@ -36,7 +36,7 @@ func TestBundledWeightsAreFinishedAndSmall(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, name := range withBaselines(run.Config.Models) {
+		for _, name := range toTrain(&run.Config) {
 			if _, err := run.Model(name); err != nil || !run.checkpoints[name].Finished() {
 				t.Errorf("%s of %s is unfinished, or does not load: %v", name, preset, err)
 			}

@@ -35,7 +35,7 @@ func Open(ctx context.Context, log progress.Log, c *config.Config, stored runfol
 	if err != nil {
 		return nil, err
 	}
-	if err := check(ctx, log, c, data, stored, origins); err != nil {
+	if err := settle(ctx, log, c, data, stored, origins); err != nil {
 		data.Close()
 		return nil, err
 	}
@@ -63,8 +63,8 @@ func openData(ctx context.Context, log progress.Log, c *config.Config, stored, o
 	return source.Reopen(ctx, log, c, stored)
 }
 
-// check settles the models and their sizes, and holds them against the data.
-func check(ctx context.Context, log progress.Log, c *config.Config, data source.Source, stored, origins runfolder.Checkpoints) error {
+// settle decides on the models and their sizes, and holds them against the data.
+func settle(ctx context.Context, log progress.Log, c *config.Config, data source.Source, stored, origins runfolder.Checkpoints) error {
 	parts := append(source.Scored(c, data), source.Training(c, data))
 	if validation := source.Whole(data, solvers.Validation); c.Train.Validate && validation.Count > 0 {
 		parts = append(parts, validation)

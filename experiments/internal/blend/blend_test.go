@@ -1,0 +1,76 @@
+package blend
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/fieldcast/fieldcast/experiments/internal/forecast"
+	"github.com/fieldcast/fieldcast/experiments/models"
+)
+
+func TestLeastError(t *testing.T) {
+	for name, c := range map[string]struct{ products, want []float64 }{
+		"independent errors count by their inverse": {[]float64{1, 0, 0, 0, 2, 0, 0, 0, 2}, []float64{0.5, 0.25, 0.25}},
+		"no weight is negative":                     {[]float64{1, 2, 2, 4}, []float64{1, 0}},
+		"an exact member stands alone":              {[]float64{3, 0, 0, 0}, []float64{0, 1}},
+	} {
+		if got := leastError(mat.NewSymDense(len(c.want), c.products)); !floats.EqualApprox(got, c.want, 1e-9) {
+			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		}
+	}
+}
+
+// biased forecasts the time plus a bias, and blows up beyond a lead.
+type biased struct {
+	models.Model
+	bias, lasts float64
+}
+
+func (b biased) Forecast(requests []models.Request) ([]models.Forecast, error) {
+	forecasts := make([]models.Forecast, len(requests))
+	for i, r := range requests {
+		for _, time := range r.Times {
+			value := time + b.bias
+			if time-r.Seen.Times[0] > b.lasts {
+				value = math.NaN()
+			}
+			forecasts[i].Values = append(forecasts[i].Values, float32(value))
+		}
+	}
+	return forecasts, nil
+}
+
+func TestBiasesCancelUntilAMemberBlowsUp(t *testing.T) {
+	layout := datasets.Layout{Axes: make([]datasets.Axis, 1), Fields: make([]datasets.Field, 1)}
+	record := datasets.Trajectory{Points: []float32{0}}
+	for k := range 40 {
+		record.Times, record.Values = append(record.Times, float64(k)), append(record.Values, float32(k))
+	}
+	names, task := []string{"warm", "cold", "warmer"}, models.Task{Layout: layout, History: 1, FrameTime: 1}
+	var subjects []forecast.Subject
+	for i, model := range []biased{{bias: 1, lasts: 100}, {bias: -3, lasts: 10}, {bias: 2, lasts: 2}} {
+		subjects = append(subjects, forecast.Subject{Kind: models.Kind{Name: names[i]}, Model: model, Task: task})
+	}
+	members, err := Fit(t.Context(), subjects, &datasets.Set{Layout: layout, Trajectories: []datasets.Trajectory{record}}, 4, 8)
+	if err != nil {
+		t.Fatal(err)
+	}
+	blended, err := New(members, func(name string) (forecast.Subject, error) { return subjects[slices.Index(names, name)], nil })
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := blended.Model.Forecast([]models.Request{{Seen: record.Window(0, 1), Points: record.Points, Times: []float64{1, 3.5, 30}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for k, want := range []float64{1, 3.5, 31} {
+		if value := float64(got[0].Values[k]); !(math.Abs(value-want) < 1e-5) {
+			t.Errorf("time %d: got %g, want %g", k, value, want)
+		}
+	}
+}
