@@ -13,7 +13,7 @@ const (
 	tunedLeads   = 24      // by which both strong baselines judge their choices
 	sampleValues = 1 << 19 // of the series on which climatology makes its choices
 	gain         = 0.99    // a richer form must bring the held-out error below this share
-	foundGain    = 0.7     // and so must a cycle that no calendar suggests, as weather mimics one for a while
+	clearGain    = 0.7     // is more than chance gives, as where weather mimics a cycle for a while
 )
 
 // series are the anomalies of the training frames at a sample of the sites.
@@ -53,7 +53,8 @@ func (s *series) chooseClimate() climate {
 	}
 	least := s.heldOut(best)
 	try := func(c climate) {
-		if errors := s.heldOut(c); errors[1] < gain*least[1] && errors[0]+errors[1] < gain*(least[0]+least[1]) {
+		errors := s.heldOut(c) // a trend may set in late, and then shows in the last fifth alone
+		if errors[1] < clearGain*least[1] || errors[1] < gain*least[1] && errors[0]+errors[1] < gain*(least[0]+least[1]) {
 			best, least = c, errors
 		}
 	}
@@ -79,7 +80,7 @@ func (s *series) chooseClimate() climate {
 	for _, period := range s.periods(base, early) {
 		tryCycle(base, period, early/4)
 	}
-	if !(least[0] < foundGain*without[0] && least[1] < foundGain*without[1]) {
+	if !(least[0] < clearGain*without[0] && least[1] < clearGain*without[1]) {
 		return base
 	}
 	return base.with(s.refine(base, best.cycles[len(base.cycles)], len(s.frames))) // now all frames may set its period
