@@ -56,7 +56,7 @@ func (m *climatology) Train(train *datasets.Set, _ int) (float64, error) {
 		for k, f := range frames {
 			m.anomaly(batchOf(block, k, width), f, first/channels)
 		}
-		kernels.Copy(coefficients.Block(0, first, basis.Cols, width), regress(basis, inverse, block[:len(frames)*width]))
+		kernels.Copy(coefficients.Block(0, first, basis.Cols, width), regress(basis, inverse, block[:len(frames)*width], false))
 	}
 	departures, err := sample.departures(chosen, len(frames), len(frames))
 	if err != nil {

@@ -14,8 +14,9 @@ import (
 const sweeps = 30
 
 // regress returns the least-squares coefficients [term, series] of some series y [sample, series] in a basis
-// [sample, term], given its pseudo-inverse. It overwrites each missing value of y with the fit.
-func regress(basis, inverse kernels.Matrix, y []float32) kernels.Matrix {
+// [sample, term], given its pseudo-inverse. It overwrites each missing value of y with the fit. If the basis is
+// orthonormal, ever more of its leading terms fill them in, so that they decide what the measured values leave open.
+func regress(basis, inverse kernels.Matrix, y []float32, orthonormal bool) kernels.Matrix {
 	series := kernels.Mat(y, basis.Rows, len(y)/basis.Rows)
 	coefficients := newMatrix(basis.Cols, series.Cols)
 	var missing []int
@@ -24,20 +25,26 @@ func regress(basis, inverse kernels.Matrix, y []float32) kernels.Matrix {
 			y[i], missing = 0, append(missing, i)
 		}
 	}
-	if kernels.Gemm(coefficients, inverse, series); missing == nil {
-		return coefficients
-	}
-	fit := newMatrix(series.Rows, series.Cols)
-	for range sweeps {
-		kernels.Gemm(fit, basis, coefficients)
-		var change float64
-		for _, i := range missing {
-			change, y[i] = change+math.Abs(float64(fit.Data[i]-y[i])), fit.Data[i]
+	if missing != nil {
+		fit := newMatrix(series.Rows, series.Cols)
+		for sweep := range sweeps {
+			terms := basis.Cols
+			if orthonormal {
+				terms = min(terms, 2<<(sweep/3))
+			}
+			leading := coefficients.Block(0, 0, terms, series.Cols)
+			kernels.Gemm(leading, inverse.Block(0, 0, terms, series.Rows), series)
+			kernels.Gemm(fit, basis.Block(0, 0, series.Rows, terms), leading)
+			var change float64
+			for _, i := range missing {
+				change, y[i] = change+math.Abs(float64(fit.Data[i]-y[i])), fit.Data[i]
+			}
+			if terms == basis.Cols && change < 1e-4*float64(len(missing)) {
+				break
+			}
 		}
-		if kernels.Gemm(coefficients, inverse, series); change < 1e-5*float64(len(missing)) {
-			break
-		}
 	}
+	kernels.Gemm(coefficients, inverse, series)
 	return coefficients
 }
 

@@ -63,7 +63,7 @@ func amplitudes(modes kernels.Matrix, anomalies [][]float32) [][]float64 {
 			columns.Data[i*len(anomalies)+k] = v
 		}
 	}
-	fitted, out := regress(modes.T(), modes, columns.Data), make([][]float64, len(anomalies))
+	fitted, out := regress(modes.T(), modes, columns.Data, true), make([][]float64, len(anomalies))
 	for k := range out {
 		out[k] = make([]float64, modes.Rows)
 		for j := range out[k] {

@@ -13,7 +13,7 @@ const (
 	tunedLeads   = 24      // by which both strong baselines judge their choices
 	sampleValues = 1 << 19 // of the series on which climatology makes its choices
 	gain         = 0.99    // a richer form must bring the held-out error below this share
-	clearGain    = 0.7     // is more than chance gives, as where weather mimics a cycle for a while
+	clearGain    = 0.7     // and so must a cycle that no calendar suggests, as weather mimics one for a while
 )
 
 // series are the anomalies of the training frames at a sample of the sites.
@@ -53,8 +53,7 @@ func (s *series) chooseClimate() climate {
 	}
 	least := s.heldOut(best)
 	try := func(c climate) {
-		errors := s.heldOut(c) // a trend may set in late, and then shows in the last fifth alone
-		if errors[1] < clearGain*least[1] || errors[1] < gain*least[1] && errors[0]+errors[1] < gain*(least[0]+least[1]) {
+		if errors := s.heldOut(c); errors[1] < gain*least[1] && errors[0]+errors[1] < gain*(least[0]+least[1]) {
 			best, least = c, errors
 		}
 	}
@@ -73,8 +72,12 @@ func (s *series) chooseClimate() climate {
 	}
 	for degree := 1; degree <= 2; degree++ {
 		trend := best
-		trend.degree = degree
-		try(trend)
+		if trend.degree = degree; !s.significant(trend, best) {
+			continue
+		}
+		if errors := s.heldOut(trend); errors[1] < gain*least[1] { // it may set in late, so the last fifth decides
+			best, least = trend, errors
+		}
 	}
 	base, without, early := best, least, s.folds()[0]
 	for _, period := range s.periods(base, early) {
@@ -84,6 +87,36 @@ func (s *series) chooseClimate() climate {
 		return base
 	}
 	return base.with(s.refine(base, best.cycles[len(base.cycles)], len(s.frames))) // now all frames may set its period
+}
+
+// significant reports whether a richer climate fits better than slow weather would by chance. It is a likelihood-ratio
+// test, in which frames count as independent only as far as the departures forget themselves.
+func (s *series) significant(richer, base climate) bool {
+	const threshold = 16 // four standard deviations
+	n := len(s.frames)
+	departures, err := s.departures(richer, n, n)
+	if err != nil {
+		return false
+	}
+	memory := -1.0 // frames for each independent one: 1 + 2·Σ autocorrelation, and lead 0 is in the sum
+	for _, share := range damping(s.lagged(departures, 0, n, dampedLeads), s.channels) {
+		memory += 2 * float64(share) / float64(s.channels)
+	}
+	return float64(n)/memory*math.Log(s.misfit(base, n)/s.misfit(richer, n)) > threshold
+}
+
+// misfit returns the sum of the squared departures from a climate that is fitted to the first frames.
+func (s *series) misfit(c climate, frames int) (squares float64) {
+	departures, err := s.departures(c, frames, frames)
+	if err != nil {
+		return math.Inf(1)
+	}
+	for _, v := range departures {
+		if !batching.Missing(v) {
+			squares += float64(v) * float64(v)
+		}
+	}
+	return squares
 }
 
 // folds returns the frames at which the two held-out fifths begin, and the last ends.
@@ -117,7 +150,7 @@ func (s *series) departures(c climate, fitted, end int) ([]float32, error) {
 		return nil, err
 	}
 	left := newMatrix(end, s.width())
-	kernels.Gemm(left, narrow(c.basis(s.times[:end])), regress(basis, inverse, slices.Clone(s.values[:fitted*s.width()])))
+	kernels.Gemm(left, narrow(c.basis(s.times[:end])), regress(basis, inverse, slices.Clone(s.values[:fitted*s.width()]), false))
 	kernels.Sub(left.Data, s.values[:len(left.Data)], left.Data)
 	return left.Data, nil
 }
@@ -174,17 +207,8 @@ func (s *series) periods(base climate, frames int) []float64 {
 func (s *series) refine(base climate, c cycle, frames int) cycle {
 	span := slices.Max(s.times[:frames]) - slices.Min(s.times[:frames])
 	reach := c.period * c.period / span / float64(2*c.harmonics) // moves the last harmonic by half a turn
-	c.period = goldenSection(c.period-reach, c.period+reach, func(period float64) (squares float64) {
-		departures, err := s.departures(base.with(cycle{period, c.harmonics}), frames, frames)
-		if err != nil {
-			return math.Inf(1)
-		}
-		for _, v := range departures {
-			if !batching.Missing(v) {
-				squares += float64(v) * float64(v)
-			}
-		}
-		return squares
+	c.period = goldenSection(c.period-reach, c.period+reach, func(period float64) float64 {
+		return s.misfit(base.with(cycle{period, c.harmonics}), frames)
 	})
 	return c
 }
