@@ -1,6 +1,7 @@
 package score
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -28,7 +29,7 @@ type Channel struct {
 	// its square. Scattered points have none.
 	Bands []Number `json:"bands,omitempty"`
 
-	// CorrelationTime is the median time from the start until the spatial correlation of forecast and
+	// CorrelationTime is the median time, in the file's unit, until the spatial correlation of forecast and
 	// truth falls below 0.9. If most stay above it to the window's end, Correlated is set and it is that time.
 	CorrelationTime Number `json:"correlation_time"`
 	Correlated      bool   `json:"correlated"`
@@ -61,15 +62,15 @@ func (m *channelMeter) add(truth datasets.Trajectory, predicted []float32, late 
 	for c := range channels {
 		lost := math.Inf(1)
 		for k, time := range truth.Times {
-			t := &m.windows["in"][c]
+			t, elapsed := &m.windows["in"][c], (time-truth.Times[0])/cmp.Or(m.layout.Clock.Seconds, 1)
 			if late+k >= m.in {
 				t = &m.windows["out"][c]
 			}
 			if !t.addFrame(m.layout.Grid, truth.Frame(k)[c:], frames.Frame(k)[c:], channels) {
-				lost = min(lost, time-truth.Times[0])
+				lost = min(lost, elapsed)
 			}
 			if late+k == m.in-1 || k == len(truth.Times)-1 {
-				t.lost, t.spans = append(t.lost, lost), append(t.spans, time-truth.Times[0])
+				t.lost, t.spans = append(t.lost, lost), append(t.spans, elapsed)
 			}
 		}
 	}

@@ -163,3 +163,12 @@ func TestNoisyMovingSensors(t *testing.T) {
 		t.Error("the noise reached the truth")
 	}
 }
+
+func TestCorrelationTimeIsInTheUnitOfTheFile(t *testing.T) {
+	set := longRecord(4, 2, 1, func(k, _ int) float64 { return float64(k) })
+	set.Clock.Seconds = 0.5
+	rows := split(t, extrapolating("still", false, set, 0), set, score.Settings{Protocol: "starts", Observed: []float64{1}, Channels: true})
+	if got := rows[0].Channels[0].CorrelationTime; got != 6 {
+		t.Errorf("3 seconds are %v half seconds", got)
+	}
+}

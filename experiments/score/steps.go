@@ -44,9 +44,9 @@ func steps(ctx context.Context, subject Subject, set *datasets.Set, settings Set
 	return rows, err
 }
 
-// stepRuns returns the frames that each forecast of the protocol steps sees and is scored on, as [everyStart] does.
+// stepRuns returns the frames that each forecast of the protocol steps sees and is scored on, as [forecast.EveryStart] does.
 func stepRuns(subject Subject, set *datasets.Set, settings Settings) (runs *datasets.Set, block int) {
-	return everyStart(set, subject.Seen(), rolloutSteps, settings.Starts, func(_, left int) int {
+	return forecast.EveryStart(set, subject.Seen(), rolloutSteps, settings.Starts, func(_, left int) int {
 		if left < rolloutSteps {
 			return 1
 		}

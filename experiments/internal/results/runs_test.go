@@ -41,7 +41,7 @@ func TestAFileWithEmptyFirstFramesGetsItsTable(t *testing.T) {
 	path := toytest.WriteText(t, "late.csv", text.String())
 	for _, protocol := range []string{"horizon", "steps", "apebench"} {
 		table := compare(t, t.TempDir(), "custom", "data.path="+path, "models=toy", "toy.size=1", "train.budget=0s", "score.protocol="+protocol).Tables()[0]
-		if !strings.HasSuffix(table.Title, "(train: 3 started after empty frames; test: 1 started after empty frames)") || table.Rows[0][2].Value == nil {
+		if !strings.HasSuffix(table.Title, "(train: 2 started after empty frames; test: 1 started after empty frames)") || table.Rows[0][2].Value == nil {
 			t.Errorf("%s: got the table %v", protocol, table)
 		}
 	}

@@ -48,8 +48,11 @@ func skillCells(row score.Row) []tables.Cell {
 	if s == nil {
 		return nil
 	}
+	if s.Against == row.Model {
+		return []tables.Cell{tables.Label(s.Against), tables.Figure("%.0f", 0)}
+	}
 	cells := []tables.Cell{tables.Label(s.Against), tables.Figure("%+.3g", float64(s.Value))}
-	if Finite(s.Low) && Finite(s.High) && s.Against != row.Model {
+	if Finite(s.Low) && Finite(s.High) {
 		cells = append(cells, tables.Label(fmt.Sprintf("%+.3g to %+.3g", s.Low, s.High)))
 	}
 	return cells
