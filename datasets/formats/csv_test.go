@@ -17,6 +17,11 @@ a,0,0.5,2,4
 
 const readingsRead = "[{[0 0.5] [0.25 1 0.75 3] [3 NaN -1.5 2] []} {[0] [0.5 2] [4] []}]"
 
+// contents prints the trajectories of a set that has no known inputs.
+func contents(data *Data) string {
+	return strings.ReplaceAll(fmt.Sprint(data.Trajectories), " {[] [] []}", "")
+}
+
 func TestCSVAsPeopleSaveIt(t *testing.T) {
 	replace := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(readings) }
 	for name, text := range map[string]string{
@@ -41,7 +46,7 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			data := mustLoad(t, Options{Path: writeFile(t, "sensors.csv", text)})
-			if got := fmt.Sprint(data.Trajectories); got != readingsRead || data.Missing != 1 || Describe(data.Layout) != "u at scattered points in 2D" {
+			if got := contents(data); got != readingsRead || data.Missing != 1 || Describe(data.Layout) != "u at scattered points in 2D" {
 				t.Errorf("read %s: %s", Describe(data.Layout), got)
 			}
 		})
@@ -52,7 +57,7 @@ func TestCSVColumns(t *testing.T) {
 	text := "timestamp,x,T,nu\n2024-01-01 00:01:00,1,21,0.5\n2024-01-01,1,11,0.5\n2024-01-01T01:00:00+01:00,0,10,0.5\n"
 	data := mustLoad(t, Options{Path: writeFile(t, "rod.csv", text), Parameters: []string{"nu"}})
 	const want = "T on a grid of 2, given nu [{[1.7040672e+09 1.70406726e+09] [0 1] [10 11 NaN 21] [0.5]}]"
-	if got := fmt.Sprint(Describe(data.Layout), " ", data.Trajectories); got != want {
+	if got := fmt.Sprint(Describe(data.Layout), " ", contents(data)); got != want {
 		t.Errorf("read %s, want %s", got, want)
 	}
 }

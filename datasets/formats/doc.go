@@ -1,6 +1,6 @@
 // Package formats reads trajectories from the files that researchers keep them in, and writes them out.
 //
-// [Load] reads .npy, .npz, safetensors, MAT, HDF5, NetCDF-4 and CSV. It knows the layouts of
+// [Load] reads .npy, .npz, safetensors, PyTorch, MAT, HDF5, NetCDF, Zarr and CSV. It knows the layouts of
 // PDEBench, PDEArena, The Well, the FNO paper and xarray, and otherwise works out the axes from the
 // lengths of the coordinates. Where several readings fit, its error has the method
 // Candidates() []string, which lists them.

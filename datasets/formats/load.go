@@ -76,7 +76,7 @@ func load(o Options, heap int) (*Data, error) {
 	}, nil
 }
 
-// Describe names a layout's fields, points and parameters, as in "u, vx+vy on a grid of 64x32".
+// Describe names a layout's fields, points, parameters and known inputs, as in "u, vx+vy on a grid of 64x32".
 func Describe(layout datasets.Layout) string { return reading.Describe(layout) }
 
 // findFiles returns the file that path names, or else those that match it as a pattern.
@@ -98,6 +98,7 @@ func findFiles(path string) ([]string, error) {
 func readFiles(request reading.Request, paths []string, heap int) (*reading.Loader, error) {
 	request.Spans = maps.Clone(request.Spans)
 	l := &reading.Loader{Request: request, Store: &reading.Store{Heap: heap}}
+	l.ReadAhead()
 	for _, path := range paths {
 		if err := whileUnchanged(path, func() error { return readFile(l, path) }); err != nil {
 			return nil, errors.Join(fmt.Errorf("%s: %w", path, err), l.Store.Close())
@@ -111,7 +112,7 @@ var errChanged = errors.New("the file changed while it was read: wait until it i
 // whileUnchanged calls read, and fails if the file is written to meanwhile. Readers map the file,
 // so one that shrinks under them makes a memory fault.
 func whileUnchanged(path string, read func() error) (err error) {
-	before, err := os.Stat(path)
+	before, err := arrays.Stat(path)
 	if err != nil {
 		return err
 	}
@@ -119,7 +120,7 @@ func whileUnchanged(path string, read func() error) (err error) {
 	defer func() {
 		cause := recover()
 		_, fault := cause.(interface{ Addr() uintptr })
-		if after, _ := os.Stat(path); fault || after == nil || after.Size() != before.Size() || !after.ModTime().Equal(before.ModTime()) {
+		if after, _ := arrays.Stat(path); fault || after != before {
 			err = errChanged
 		} else if cause != nil {
 			panic(cause)

@@ -97,6 +97,10 @@ func TestLayouts(t *testing.T) {
 		{"fortran.npy", "ntxy", "u on a grid of 4x5", fixture, false, false},
 		{"channels_first.npy", "N,T,C,X,Y", "u.0, u.1, u.2 on a grid of 4x5", fixture, false, false},
 		{"fields.npz", "", "u, vx+vy on a grid of 4x5", fixture, true, true},
+		{"fields.pt", "", "u, vx+vy on a grid of 4x5", fixture, true, true},
+		{"tensor.pt", "NTXY", "u on a grid of 4x5", fixture, false, false},
+		{"list.pt", "TXY", "u on a grid of 4x5", fixture, false, false},
+		{"lone_record.nc", "", "u on a grid of 4x5", fixture, false, false},
 		{"fno.mat", "", "u on a grid of 4x5", fixture, true, false},
 		{"fno_zlib.mat", "NXYT", "u on a grid of 4x5", fixture, true, false},
 		{"fno_v73.mat", "", "u on a grid of 4x5", fixture, true, false},
@@ -282,8 +286,15 @@ func TestRefusals(t *testing.T) {
 		{Options{Path: "testdata/fields.npz", Select: Selection{Z: "::2"}}, "does not have"},
 		{Options{Path: "testdata/fno.mat", Fields: []string{"note"}}, "not real numbers"},
 		{Options{Path: writeFile(t, "empty.npy", "")}, "the file is empty"},
-		{Options{Path: writeFile(t, "old.nc", "CDF\x02\x00\x00")}, "nccopy"},
-		{Options{Path: filepath.Dir(writeFile(t, "zarr.json", "{}"))}, "open_zarr"},
+		{Options{Path: writeFile(t, "old.nc", "CDF\x02\x00\x00")}, "cut short"},
+		{Options{Path: writeFile(t, "era5.grib", "GRIB\x00\x0c\xe2\x01")}, "engine='cfgrib'"},
+		{Options{Path: writeFile(t, "gfs.grb2", "HTXA50 KWBC 010000\r\r\nGRIB\xff\xff\x00\x02")}, "engine='cfgrib'"},
+		{Options{Path: writeFile(t, "old.pt", "\x80\x02\x8a\x0a")}, "before PyTorch 1.6"},
+		{Options{Path: "testdata/object.pt"}, "pickled code is never run"},
+		{Options{Path: "testdata/call.pt"}, "u holds pickled objects"},
+		{Options{Path: "testdata/loop.pt"}, "within themselves"},
+		{Options{Path: "testdata/expanded.pt"}, "past the limit of 200 to 1"},
+		{Options{Path: filepath.Dir(writeFile(t, "zarr.json", "{"))}, "cut short"},
 	} {
 		t.Run(test.want, func(t *testing.T) {
 			_, err := Load(test.Options)
@@ -302,7 +313,7 @@ func TestFileFromHDF5Version2(t *testing.T) {
 }
 
 func TestTruncatedFiles(t *testing.T) {
-	for _, name := range []string{"fortran.npy", "fields.npz", "fno.mat", "fno_zlib.mat", "fno_v73.mat", "well.h5"} {
+	for _, name := range []string{"fortran.npy", "fields.npz", "fno.mat", "fno_zlib.mat", "fno_v73.mat", "well.h5", "record.nc", "record_classic.nc", "record_cdf5.nc", "fields.pt"} {
 		t.Run(name, func(t *testing.T) {
 			whole, err := os.ReadFile("testdata/" + name)
 			if err != nil {

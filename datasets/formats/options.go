@@ -11,12 +11,13 @@ import (
 
 // Options say what to read. Only Path is needed. Errors name them by their keys in a config.
 type Options struct {
-	Path       string    `json:"path" doc:"A file of trajectories, or a pattern such as runs/*.h5."`
+	Path       string    `json:"path" doc:"A file of trajectories, a Zarr folder, or a pattern such as runs/*.h5."`
 	Fields     []string  `json:"fields" doc:"The arrays or columns to read; u.0 is one channel of u, and vx+vy a vector. Empty: all that vary in time."`
 	Axes       string    `json:"axes" doc:"The order of the file's axes, such as NXYT: N trajectory, T time, X Y Z grid, P scattered point, C channel."`
 	Periodic   []string  `json:"periodic" doc:"The axes that wrap around, such as [x, y], or [none]. Empty: as the file says."`
 	Domain     []string  `json:"domain" doc:"The extent of each axis, such as [0:1, 0:2]. Empty: from the coordinates."`
 	Parameters []string  `json:"parameters" doc:"The scalars that each trajectory carries, or [none]. Empty: those that the layout names, if they vary."`
+	Known      []string  `json:"known" doc:"The arrays or columns that models read and never forecast, such as a forcing, or [none]. Empty: those of a NetCDF or Zarr record that lack its time axis."`
 	Select     Selection `json:"select"`
 
 	// Step, if above 0, is the time between frames, whatever the file says: data.frame_time in a config.
@@ -40,7 +41,7 @@ type Selection struct {
 // request parses the options.
 func (o Options) request() (reading.Request, error) {
 	r := reading.Request{
-		Fields: o.Fields, Periodic: o.Periodic, Domain: o.Domain, Parameters: o.Parameters, Step: o.Step, Like: o.Like,
+		Fields: o.Fields, Periodic: o.Periodic, Domain: o.Domain, Parameters: o.Parameters, Known: o.Known, Step: o.Step, Like: o.Like,
 		Order: strings.ToUpper(strings.NewReplacer(",", "", " ", "").Replace(o.Axes)),
 		Spans: map[byte]reading.Span{},
 	}

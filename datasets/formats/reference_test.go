@@ -45,7 +45,7 @@ func TestReferenceFiles(t *testing.T) {
 		want        formula
 		tolerance   float64
 	}{
-		{"u_f32.npy u_f64.npy u_fortran.npy u_bigendian.npy u_f32.h5 u_bigendian.h5 u_gzip_shuffle.h5 u_many_chunks.h5 " +
+		{"u_strided.pt u_f32.npy u_f64.npy u_fortran.npy u_bigendian.npy u_f32.h5 u_bigendian.h5 u_gzip_shuffle.h5 u_many_chunks.h5 " +
 			"u_fletcher32.h5 u_lzf.h5 u_latest.h5 u_latest_gzip.h5 u_latest_unlimited.h5 u_v110_gzip.h5", "NTXY", plane(1), sample, 0},
 		{"u_f16.npy u_f16.h5", "NTXY", plane(1), sample, 1.0 / 128},
 		{"u_nan.npy u_nan.h5", "NTXY", plane(1), masked, 0},
@@ -53,7 +53,7 @@ func TestReferenceFiles(t *testing.T) {
 		{"channels_last.npy", "NTXYC", plane(3), sample, 0},
 		{"channels_first.npy", "NTCXY", plane(3), sample, 0},
 		{"fields.npz fields_compressed.npz pdebench_groups.h5 pdebench_groups_lzf.h5 pdearena_ns_train.h5 " +
-			"xarray.nc xarray_zlib_unlimited.nc xarray_yx.nc xarray_many_variables.nc", "", plane(3), sample, 0},
+			"xarray.nc xarray_classic.nc xarray_zlib_unlimited.nc xarray_yx.nc xarray_many_variables.nc", "", plane(3), sample, 0},
 		{"fno_v5.mat fno_v5_compressed.mat fno_v73.mat", "", plane(1), sample, 0},
 		{"pdebench_tensor_1d.hdf5", "", []int{3, 6, 12, 1}, sample, 0},
 		{"pdebench_darcy.hdf5", "", []int{3, 1, 12, 16, 2}, sample, 0},
@@ -87,12 +87,5 @@ func TestReferenceSensors(t *testing.T) {
 				t.Fatalf("trajectory %d, reading %d is %v, want %v", n, i, got, want)
 			}
 		}
-	}
-}
-
-func TestReferenceNamedFormats(t *testing.T) {
-	for name, conversion := range map[string]string{"xarray_classic.nc": "nccopy", "u_strided.pt": "torch.load"} {
-		_, err := Load(Options{Path: filepath.Join(referenceFolder(t), name)})
-		checkError(t, err, conversion)
 	}
 }

@@ -121,9 +121,9 @@ func TestBoxesAreWholeChunks(t *testing.T) {
 	}
 }
 
-// FuzzParse covers the .npy, .npz, MAT and safetensors parsers, which may fail but must not panic.
+// FuzzParse covers the parsers of single files but HDF5's, which may fail but must not panic.
 func FuzzParse(f *testing.F) {
-	for _, name := range []string{"fortran.npy", "fields.npz", "fno.mat", "fno_zlib.mat"} {
+	for _, name := range []string{"fortran.npy", "fields.npz", "fno.mat", "fno_zlib.mat", "record.nc", "record_classic.nc", "record_cdf5.nc", "fields.pt"} {
 		data, err := os.ReadFile("../../testdata/" + name)
 		if err != nil {
 			f.Fatal(err)

@@ -2,16 +2,20 @@ package arrays
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/edsrzf/mmap-go"
 
 	"github.com/fieldcast/fieldcast/datasets/formats/internal/hdf5"
+	"github.com/fieldcast/fieldcast/datasets/formats/internal/zarr"
 	"github.com/fieldcast/fieldcast/datasets/internal/mapped"
 )
 
@@ -22,8 +26,11 @@ const (
 	maxExpansion = 200
 )
 
+// maxRank bounds the axes of an array.
+const maxRank = 32
+
 // ErrUnknownFormat reports a file that starts like none of the formats.
-var ErrUnknownFormat = errors.New("not an .npy, .npz, safetensors, MAT, HDF5 or NetCDF-4 file")
+var ErrUnknownFormat = errors.New("not a file of arrays")
 
 // Attributes are the short notes that a file keeps about an array or a group.
 type Attributes = map[string]hdf5.Attribute
@@ -34,35 +41,73 @@ type File struct {
 	Arrays []*Array
 	Groups map[string]Attributes // by path; "" is the file itself
 
+	// Unnamed says that the file has no names for its arrays, which are called u.
+	Unnamed bool
+
 	release func() error
 }
 
-// Open reads the headers of a file. Its contents tell the format, not its name.
+// Open reads the headers of a file, or of a folder that is a Zarr store. The contents tell the format, not the name.
 func Open(path string) (*File, error) {
+	stamp, err := Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	var file *File
+	if store := os.DirFS(path); zarr.IsStore(store) {
+		file, err = listZarr(store)
+	} else {
+		file, err = openFile(path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := file.check(stamp.size); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
+func openFile(path string) (*File, error) {
 	data, err := mapFile(path)
 	if err != nil {
 		return nil, err
 	}
-	size := len(data)
-	var file *File
 	if isHDF5(data) {
 		matlab := bytes.HasPrefix(data, []byte("MATLAB"))
 		if err := data.Unmap(); err != nil {
 			return nil, err
 		}
-		if file, err = openHDF5(path, matlab); err != nil {
-			return nil, err
-		}
-	} else {
-		if file, err = parse(data); err != nil {
-			return nil, errors.Join(err, data.Unmap())
-		}
-		file.release = data.Unmap
+		return openHDF5(path, matlab)
 	}
-	if err := file.check(size); err != nil {
-		return nil, errors.Join(err, file.Close())
+	file, err := parse(data)
+	if err != nil {
+		return nil, errors.Join(err, data.Unmap())
 	}
+	file.release = data.Unmap
 	return file, nil
+}
+
+// A Stamp changes when a file is written to.
+type Stamp struct {
+	size     int
+	modified int64 // in nanoseconds since 1970
+}
+
+// Stat returns the stamp of a file, or of all the files of a Zarr store.
+func Stat(path string) (stamp Stamp, err error) {
+	add := func(info fs.FileInfo, err error) error {
+		if err == nil {
+			stamp = Stamp{stamp.size + int(info.Size()), max(stamp.modified, info.ModTime().UnixNano())}
+		}
+		return err
+	}
+	if store := os.DirFS(path); zarr.IsStore(store) {
+		err = fs.WalkDir(store, ".", func(name string, _ fs.DirEntry, err error) error { return cmp.Or(err, add(fs.Stat(store, name))) })
+	} else {
+		err = add(os.Stat(path))
+	}
+	return stamp, err
 }
 
 // Close releases the file.
@@ -76,15 +121,18 @@ func (f *File) Find(name string) *Array {
 	return nil
 }
 
+// sortByName puts the arrays in the order in which HDF5 lists them.
+func (f *File) sortByName() {
+	slices.SortStableFunc(f.Arrays, func(a, b *Array) int { return strings.Compare(a.Name, b.Name) })
+}
+
 func mapFile(path string) (mmap.MMap, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
 		return nil, err
-	case info.IsDir() && strings.EqualFold(filepath.Ext(filepath.Clean(path)), ".zarr"):
-		return nil, errZarr
 	case info.IsDir():
-		return nil, folderError(path)
+		return nil, fmt.Errorf("this is a folder, and no Zarr store: name a file, or several with a pattern such as '%s'", filepath.Join(path, "*.h5"))
 	case !info.Mode().IsRegular():
 		return nil, errors.New("not a regular file: save the data to a file first")
 	case info.Size() == 0:
@@ -93,42 +141,32 @@ func mapFile(path string) (mmap.MMap, error) {
 	return mapped.File(path)
 }
 
-// Formats that are named, with their conversions, but not read.
-var (
-	errNetCDF3 = errors.New("NetCDF-3 is not read; convert it with `nccopy -k nc4 in.nc out.nc`")
-	errZarr    = errors.New("a Zarr store is not read; convert it with " +
-		"`python -c \"import xarray; xarray.open_zarr('in.zarr').to_netcdf('out.nc')\"`")
-	errTorch = errors.New("a PyTorch .pt file is not read; convert it with " +
-		"`python -c \"import numpy, torch; d = torch.load('in.pt'); numpy.savez('out.npz', **(d if isinstance(d, dict) else {'u': d}))\"`")
-)
+// gribStart matches the start of a GRIB message of edition 1 or 2, which may follow a bulletin's heading.
+var gribStart = regexp.MustCompile(`(?s)GRIB.{1,3}[\x01\x02]`)
 
-func folderError(path string) error {
-	for _, marker := range []string{".zgroup", ".zarray", "zarr.json"} {
-		if _, err := os.Stat(filepath.Join(path, marker)); err == nil {
-			return errZarr
-		}
-	}
-	return fmt.Errorf("this is a folder: name a file, or several with a pattern such as '%s'", filepath.Join(path, "*.h5"))
-}
+var errGRIB = errors.New("GRIB is not read; with cfgrib installed, convert it with " +
+	"`python -c \"import xarray; xarray.open_dataset('in.grib', engine='cfgrib').to_netcdf('out.nc')\"`")
 
-// parse reads every format but HDF5.
+// parse reads every format but HDF5 and Zarr.
 func parse(data []byte) (*File, error) {
 	starts := func(prefix string) bool { return bytes.HasPrefix(data, []byte(prefix)) }
 	switch {
 	case starts("\x93NUMPY"):
 		return parseNPY(data)
 	case starts("PK\x03\x04"), starts("PK\x05\x06"):
-		return parseNPZ(data)
+		return parseZip(data)
 	case starts("MATLAB"):
 		return parseMAT(data)
 	case starts("CDF\x01"), starts("CDF\x02"), starts("CDF\x05"):
-		return nil, errNetCDF3
+		return parseNetCDF3(data)
 	case starts("\x80\x02\x8a\x0a"):
-		return nil, errTorch
+		return nil, errOldTorch
 	case starts("\x1f\x8b"):
 		return nil, errors.New("the file is compressed with gzip: unpack it with `gunzip`")
 	case len(data) > 8 && data[7] == 0 && data[8] == '{':
 		return parseSafetensors(data)
+	case gribStart.Match(data[:min(len(data), 128)]):
+		return nil, errGRIB
 	}
 	return nil, ErrUnknownFormat
 }

@@ -41,11 +41,11 @@ func openHDF5(path string, matlab bool) (*File, error) {
 		case strings.HasPrefix(object.Attributes["NAME"].String(), "This is a netCDF dimension but not"):
 		case matlab && strings.HasPrefix(object.Name, "#"): // the contents of cells and objects
 		default:
-			fill, hasDefault := netCDFFills[object.Dataset.Type]
-			if netCDF && hasDefault && object.Attributes["_FillValue"].Numbers == nil && object.Attributes["_Unsigned"].Text == nil {
-				object.Attributes["_FillValue"] = hdf5.Attribute{Numbers: []float64{fill}}
+			a := datasetArray(h, object, matlab)
+			if netCDF {
+				a.assumeNetCDFFill()
 			}
-			file.Arrays = append(file.Arrays, datasetArray(h, object, matlab))
+			file.Arrays = append(file.Arrays, a)
 		}
 	}
 	return file, nil

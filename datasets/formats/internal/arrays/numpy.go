@@ -19,9 +19,6 @@ import (
 	"github.com/fieldcast/fieldcast/datasets/formats/internal/hdf5"
 )
 
-// NPY is the Format of a file that holds one array, without a name of its own.
-const NPY = "NumPy .npy"
-
 // maxHeaderBytes bounds an .npy header, and an array of text.
 const maxHeaderBytes = 1 << 16
 
@@ -34,11 +31,11 @@ func parseNPY(data []byte) (*File, error) {
 	if numeric {
 		a.setRaw(data[start:])
 	}
-	return &File{Format: NPY, Arrays: []*Array{a}}, nil
+	return &File{Format: "NumPy .npy", Unnamed: true, Arrays: []*Array{a}}, nil
 }
 
-// parseNPZ lists an archive. Arrays of text become attributes of the file.
-func parseNPZ(data []byte) (*File, error) {
+// parseZip lists a PyTorch file or an .npz, whose arrays of text become attributes of the file.
+func parseZip(data []byte) (*File, error) {
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	if err != nil {
 		return nil, damaged("%w", err)
@@ -47,9 +44,9 @@ func parseNPZ(data []byte) (*File, error) {
 	for _, member := range archive.File {
 		switch name, isArray := strings.CutSuffix(member.Name, ".npy"); {
 		case path.Base(name) == "data.pkl":
-			return nil, errTorch
+			return parseTorch(data, archive, member)
 		case path.Base(name) == ".zarray" || path.Base(name) == "zarr.json":
-			return nil, errZarr
+			return nil, errors.New("this is a zipped Zarr store: unpack it with `unzip`, and name the folder")
 		case name == "xl/workbook.xml":
 			return nil, errors.New("an Excel workbook is not read: save the sheet as CSV")
 		case isArray:

@@ -48,7 +48,7 @@ func (s *reader) pickColumns() {
 	s.columns = map[byte]int{}
 	for i, name := range s.file.header {
 		letter := reading.Role(name)
-		if strings.IndexByte("NTXYZ", letter) < 0 || slices.Contains(s.fields, i) || slices.Contains(s.Wanted(), name) || slices.Contains(s.Parameters, name) {
+		if strings.IndexByte("NTXYZ", letter) < 0 || slices.Contains(s.fields, i) || slices.Contains(slices.Concat(s.Wanted(), s.Parameters, s.WantedInputs()), name) {
 			continue
 		}
 		if other, taken := s.columns[letter]; !taken || reading.Likelier(name, s.file.header[other]) {
@@ -114,6 +114,22 @@ func (s *reader) vote(column int, cell string) {
 	}
 }
 
+// chooseInputs finds the columns of the known inputs, which are only those asked for.
+func (s *reader) chooseInputs(layout *datasets.Layout) error {
+	if s.FindsInputs() {
+		return nil
+	}
+	all := make([]reading.Channel, len(s.file.header))
+	for column, name := range s.file.header {
+		all[column] = reading.Channel{Name: name, Source: column}
+	}
+	chosen, err := s.ChooseInputs(all, s.file.header)
+	for _, c := range chosen {
+		s.inputs, layout.Inputs = append(s.inputs, c.Source), append(layout.Inputs, datasets.Input{Name: c.Name, Unit: s.file.units[c.Source]})
+	}
+	return err
+}
+
 // chooseColumns returns the columns of the fields and of the parameters. Columns that are mostly
 // words, and those that number the sensors or the rows, are read only if they are asked for.
 func (s *reader) chooseColumns(layout *datasets.Layout) (channels []reading.Channel, parameters []int, err error) {
@@ -124,7 +140,10 @@ func (s *reader) chooseColumns(layout *datasets.Layout) (channels []reading.Chan
 	for _, column := range parameters {
 		layout.Parameters = append(layout.Parameters, header[column])
 	}
-	taken := slices.AppendSeq(slices.Clone(parameters), maps.Values(s.columns))
+	if err := s.chooseInputs(layout); err != nil {
+		return nil, nil, err
+	}
+	taken := slices.AppendSeq(slices.Concat(parameters, s.inputs), maps.Values(s.columns))
 	asked := reading.Components(strings.Join(s.Wanted(), "+"))
 	var unread []string
 	for column, name := range header {
@@ -147,7 +166,7 @@ func (s *reader) chooseColumns(layout *datasets.Layout) (channels []reading.Chan
 	if channels, err = s.ChooseFields(layout, channels, false); err != nil {
 		return nil, nil, err
 	}
-	read := slices.Clone(parameters)
+	read := slices.Concat(parameters, s.inputs)
 	for _, c := range channels {
 		read = append(read, c.Source)
 	}

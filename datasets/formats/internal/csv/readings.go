@@ -29,8 +29,10 @@ type reader struct {
 	file           *csvFile
 	columns        map[byte]int // of N, T, X, Y and Z, where the file has them
 	space          string
-	fields         []int // the columns that are named like an axis, but are fields
-	numbers, words []int // how many cells of each kind a column has
+	fields         []int                    // the columns that are named like an axis, but are fields
+	inputs         []int                    // the columns of the known inputs
+	unwrap         [3]func(float64) float64 // for an axis of longitudes that cross the meridian
+	numbers, words []int                    // how many cells of each kind a column has
 
 	records  []*record // in the order of their first rows
 	byName   map[string]*record
@@ -123,6 +125,9 @@ func (s *reader) locate(r row) (name string, t float64, point [3]float64, err er
 	}
 	for i := 0; i < len(s.space) && err == nil; i++ {
 		point[i], err = s.file.coordinate(r, s.columns[s.space[i]])
+		if s.unwrap[i] != nil {
+			point[i] = s.unwrap[i](point[i])
+		}
 	}
 	return name, t, point, err
 }
@@ -174,12 +179,15 @@ func (s *reader) arrange(part *reading.Part, records []*record) error {
 		}
 		cells += float64(len(k.Times)) * float64(len(k.points))
 	}
-	if cells*float64(layout.Channels()) > freeCells && cells > maxSparsity*float64(s.readings) {
+	if cells*float64(layout.Channels()+len(s.inputs)) > freeCells && cells > maxSparsity*float64(s.readings) {
 		return fmt.Errorf("%d readings fill under 1 in %d of the pairs of a time and a place: "+
 			"round t so that sensors share times, and keep each sensor in one place", s.readings, maxSparsity)
 	}
 	if s.Step > 0 {
 		s.DefaultTimes(layout, 0) // for its clock
+	}
+	for a := range layout.Axes {
+		s.unwrapPoints(*layout, a)
 	}
 	grid := sharedGrid(s.records, len(s.space))
 	for i, letter := range []byte("XYZP") {
@@ -197,21 +205,59 @@ func (s *reader) arrange(part *reading.Part, records []*record) error {
 	}
 	for _, k := range records {
 		part.Coordinates = append(part.Coordinates, s.arrangePoints(k, grid))
-		if k.Values, err = s.Store.Take(len(k.Times) * len(k.points) * layout.Channels()); err != nil {
+		if k.Values, err = s.takeMissing(len(k.Times) * len(k.points) * layout.Channels()); err != nil {
 			return err
 		}
-		for i := range k.Values {
-			k.Values[i] = float32(math.NaN())
+		for range s.inputs {
+			values, err := s.takeMissing(len(k.Times) * len(k.points))
+			if err != nil {
+				return err
+			}
+			k.Known.Values = append(k.Known.Values, values)
 		}
 		k.Parameters = slices.Repeat([]float32{float32(math.NaN())}, len(layout.Parameters))
 	}
 	return nil
 }
 
+// takeMissing returns room for n values, all NaN.
+func (s *reader) takeMissing(n int) ([]float32, error) {
+	values, err := s.Store.Take(n)
+	for i := range values {
+		values[i] = float32(math.NaN())
+	}
+	return values, err
+}
+
+// unwrapPoints continues axis a past the meridian, if it is a longitude, so that a grid across that is found.
+func (s *reader) unwrapPoints(layout datasets.Layout, a int) {
+	longitudes := map[float64]bool{}
+	for _, k := range s.records {
+		for point := range k.points {
+			longitudes[point[a]] = true
+		}
+	}
+	if s.unwrap[a] = s.Unwrapper(layout, a, slices.Collect(maps.Keys(longitudes))); s.unwrap[a] == nil {
+		return
+	}
+	for _, k := range s.records {
+		points := k.orderedPoints()
+		for i := range points {
+			points[i][a] = s.unwrap[a](points[i][a])
+		}
+		k.points = indices(points)
+	}
+}
+
+// orderedPoints returns a record's points in the order of their indices.
+func (k *record) orderedPoints() [][3]float64 {
+	return slices.SortedFunc(maps.Keys(k.points), func(a, b [3]float64) int { return cmp.Compare(k.points[a], k.points[b]) })
+}
+
 // arrangePoints returns the places of a record's selected points, and maps its rows to those.
 func (s *reader) arrangePoints(k *record, grid [][]float64) reading.Coordinates {
 	lines := grid
-	points := slices.SortedFunc(maps.Keys(k.points), func(a, b [3]float64) int { return cmp.Compare(k.points[a], k.points[b]) })
+	points := k.orderedPoints()
 	if grid == nil {
 		points = reading.Keep(points, s.Spans['P'])
 		lines = columnsOf(points, len(s.space))
@@ -278,9 +324,15 @@ func (s *reader) fill(r row, channels []reading.Channel, parameters []int) error
 	if k.Trajectory == nil || !hasTime || !hasPoint {
 		return nil
 	}
+	const repeated = "at this time and place, so remove one, or tell them apart with columns trajectory and t"
 	values := k.Frame(frame)[p*len(channels):]
 	for c, chosen := range channels {
-		if err := s.put(&values[c], s.Offset(c), r, chosen.Source, "at this time and place, so remove one, or tell them apart with columns trajectory and t"); err != nil {
+		if err := s.put(&values[c], s.Offset(c), r, chosen.Source, repeated); err != nil {
+			return err
+		}
+	}
+	for i, column := range s.inputs {
+		if err := s.put(&k.Known.Values[i][frame*len(k.points)+p], 0, r, column, repeated); err != nil {
 			return err
 		}
 	}

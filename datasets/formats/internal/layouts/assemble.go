@@ -19,9 +19,11 @@ type plan struct {
 	block     *block
 	variables []*variable
 	lead      *variable
+	known     []*variable // those of the known inputs
 
 	layout   datasets.Layout
 	channels []reading.Channel
+	inputs   []reading.Channel
 	space    string  // the letters of the axes in layout
 	lines    []table // their coordinates, before the selection
 }
@@ -60,6 +62,9 @@ func readBlock(l *reading.Loader, b *block) error {
 	if err := p.planFields(); err != nil {
 		return err
 	}
+	if err := p.planInputs(); err != nil {
+		return err
+	}
 	part, err := p.read()
 	if err != nil {
 		return err
@@ -71,7 +76,7 @@ func readBlock(l *reading.Loader, b *block) error {
 // unread returns the names of the arrays of several numbers that play no part.
 func (p *plan) unread() (names []string) {
 	for _, v := range p.block.variables {
-		used := slices.Contains(p.variables, v) || p.block.isTaken(v.Array) || slices.Contains(p.lead.Dims, v.Name) ||
+		used := slices.Contains(p.variables, v) || slices.Contains(p.known, v) || p.block.isTaken(v.Array) || slices.Contains(p.lead.Dims, v.Name) ||
 			slices.Contains(p.layout.Parameters, path.Base(v.name)) || v.Array == p.block.steps
 		if !used && v.Numeric() && v.Len() > 1 && v.Target == "" {
 			names = append(names, v.name)
@@ -109,27 +114,22 @@ func (p *plan) planSpace() (err error) {
 
 func (p *plan) planFields() (err error) {
 	var all []reading.Channel
-	stated, units := p.block.file.Groups[""]["channels"].Text, p.block.file.Groups[""]["units"].Text
 	for source, v := range p.variables {
-		if len(all)+v.size('C') > reading.MaxChannels {
-			return fmt.Errorf("%s has %d channels in the order %s, past the limit of %d in all: correct data.axes or data.fields", v.name, v.size('C'), v.axes, reading.MaxChannels)
+		channels, err := p.block.channels(v, source, len(all))
+		if err != nil {
+			return err
 		}
-		group := p.block.shortName(v)
-		for i := range v.size('C') {
-			c := reading.Channel{Name: group, Group: group, Path: v.Name, Vector: v.vector, Source: source, Index: i}
-			if len(p.variables) == 1 && len(stated) == v.size('C') {
-				c = reading.NamedChannel(stated[i], source, i)
-				c.Path = v.Name
-			} else if v.size('C') > 1 {
-				c.Name = fmt.Sprint(group, ".", i)
-			}
-			if c.Unit = v.Text("units"); len(p.variables) == 1 && len(stated) == v.size('C') && len(units) == len(stated) {
-				c.Unit = units[i]
-			}
-			all = append(all, c)
-		}
+		all = append(all, channels...)
 	}
-	unnamed := len(p.variables) == 1 && stated == nil && !p.lead.vector && (len(all) > 1 || p.block.file.Format == arrays.NPY || p.lead.Name == "arr_0")
+	stated, units := p.block.file.Groups[""]["channels"].Text, p.block.file.Groups[""]["units"].Text
+	for i := 0; len(p.variables) == 1 && len(stated) == len(all) && i < len(all); i++ {
+		c := reading.NamedChannel(stated[i], 0, i)
+		if c.Path, c.Unit = all[i].Path, all[i].Unit; len(units) == len(stated) {
+			c.Unit = units[i]
+		}
+		all[i] = c
+	}
+	unnamed := len(p.variables) == 1 && stated == nil && !p.lead.vector && (len(all) > 1 || p.block.file.Unnamed || p.lead.Name == "arr_0")
 	p.channels, err = p.ChooseFields(&p.layout, all, unnamed)
 	if missing, ok := errors.AsType[*reading.MissingFieldError](err); ok {
 		for _, v := range p.block.variables {
@@ -139,6 +139,21 @@ func (p *plan) planFields() (err error) {
 		}
 	}
 	return err
+}
+
+// channels returns those of a variable, which come after so many others.
+func (b *block) channels(v *variable, source, others int) ([]reading.Channel, error) {
+	if others+v.size('C') > reading.MaxChannels {
+		return nil, fmt.Errorf("%s has %d channels in the order %s, past the limit of %d in all: correct data.axes or data.fields", v.name, v.size('C'), v.axes, reading.MaxChannels)
+	}
+	group, channels := b.shortName(v), make([]reading.Channel, v.size('C'))
+	for i := range channels {
+		channels[i] = reading.Channel{Name: group, Group: group, Path: v.Name, Vector: v.vector, Unit: v.Text("units"), Source: source, Index: i}
+		if len(channels) > 1 {
+			channels[i].Name = fmt.Sprint(group, ".", i)
+		}
+	}
+	return channels, nil
 }
 
 // shortName returns a variable's name without its groups, if that is enough to find it.
@@ -162,7 +177,7 @@ func (p *plan) read() (part reading.Part, err error) {
 	if err != nil {
 		return part, err
 	}
-	values, err := p.values()
+	values, err := p.values(p.variables, p.channels, p.count, p.Offset)
 	if err != nil {
 		return part, err
 	}
@@ -191,7 +206,7 @@ func (p *plan) read() (part reading.Part, err error) {
 		}
 		part.Trajectories, part.Coordinates = append(part.Trajectories, t), append(part.Coordinates, coordinates)
 	}
-	return part, nil
+	return part, p.addInputs(part.Trajectories, part.Coordinates)
 }
 
 // dropPadding keeps the first values of the first frames, each of which starts stride after the last.

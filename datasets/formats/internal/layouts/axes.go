@@ -55,13 +55,14 @@ func largest(variables []*variable) *variable {
 
 // settle returns the variables to read, each with its axes, and the one that leads the others.
 func (b *block) settle(o reading.Request) (chosen []*variable, lead *variable, err error) {
-	chosen = b.named(o)
+	known := b.named(o.WantedInputs())
+	chosen = b.named(o.Wanted())
 	if len(chosen) == 0 {
-		chosen = slices.DeleteFunc(slices.Clone(b.variables), func(v *variable) bool { return !v.standard })
+		chosen = slices.DeleteFunc(slices.Clone(b.variables), func(v *variable) bool { return !v.standard || slices.Contains(known, v) })
 	}
 	open := len(chosen) == 0 // neither the user nor the layout has chosen
 	if open {
-		chosen = slices.DeleteFunc(slices.Clone(b.variables), func(v *variable) bool { return !v.Numeric() || v.Target != "" })
+		chosen = slices.DeleteFunc(slices.Clone(b.variables), func(v *variable) bool { return !v.Numeric() || v.Target != "" || slices.Contains(known, v) })
 	}
 	if lead, err = b.lead(chosen, o); err != nil {
 		return nil, nil, err
@@ -84,9 +85,9 @@ func (b *block) settle(o reading.Request) (chosen []*variable, lead *variable, e
 	return settled, lead, nil
 }
 
-// named returns the variables that the options' fields refer to.
-func (b *block) named(o reading.Request) (variables []*variable) {
-	for _, term := range o.Wanted() {
+// named returns the variables that fields or known inputs refer to.
+func (b *block) named(terms []string) (variables []*variable) {
+	for _, term := range terms {
 		for _, word := range append([]string{term}, reading.Components(term)...) {
 			v := b.variable(word)
 			if v == nil {

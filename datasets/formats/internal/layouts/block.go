@@ -32,6 +32,7 @@ type variable struct {
 	pattern  string // what the names of its dimensions say of the axes
 	vector   bool   // whether its channels are the components of a vector
 	standard bool   // whether the layout reads it unasked
+	static   bool   // whether the layout makes it a known input unasked
 }
 
 // A scalar is a number for each trajectory, or one for them all, that may be a parameter.

@@ -59,7 +59,7 @@ func isCoordinate(a *arrays.Array, members []*arrays.Array, r reading.Request) b
 		return isTime && name != "T" || strings.Contains(r.Order, "P") || a.Text("CLASS") == "DIMENSION_SCALE" || a.Dims != nil
 	case isList(a):
 		return true
-	case name == "T" || slices.Contains(r.Wanted(), name),
+	case name == "T" || slices.Contains(r.Wanted(), name) || slices.Contains(r.WantedInputs(), name),
 		!slices.ContainsFunc(members, func(other *arrays.Array) bool { return len(other.Shape) > len(a.Shape) || other.Len() > a.Len() }),
 		slices.ContainsFunc(a.Dims, func(dimension string) bool { return strings.IndexByte(otherAxes[isTime], reading.Role(dimension)) >= 0 }):
 		return false

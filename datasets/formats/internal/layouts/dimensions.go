@@ -192,8 +192,9 @@ func namedDimensions(b *block) bool {
 		if v.pattern = b.pattern(v); !isOpen(v.pattern) {
 			v.axes = v.pattern
 		}
-		v.standard = v.Numeric() && v.Target == "" && reading.Only(v.pattern, "TXYZP") == space && (space != "T" || v.pattern == b.pattern(lead)) &&
-			!slices.Contains(auxiliary, v.name)
+		along, own := reading.Only(v.pattern, "TXYZP"), v.Numeric() && v.Target == "" && !slices.Contains(auxiliary, v.name)
+		v.standard = own && along == space && (space != "T" || v.pattern == b.pattern(lead))
+		v.static = own && along != "" && "T"+along == space && !slices.Contains(v.Dims, v.Name)
 	}
 	return true
 }

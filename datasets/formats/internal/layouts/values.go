@@ -8,11 +8,12 @@ import (
 	"github.com/fieldcast/fieldcast/datasets/formats/internal/reading"
 )
 
-// values returns the selection as [trajectory, time, point, channel].
-func (p *plan) values() ([]float32, error) {
-	strides, size := map[byte]int{}, len(p.channels)
+// values returns the selection of some variables' channels, less their offsets, as [trajectory, time,
+// point, channel]. count gives the length of each axis.
+func (p *plan) values(variables []*variable, channels []reading.Channel, count func(letter byte) int, offset func(channel int) float64) ([]float32, error) {
+	strides, size := map[byte]int{}, len(channels)
 	for _, letter := range []byte("PZYXTN") {
-		strides[letter], size = size, size*p.count(letter)
+		strides[letter], size = size, size*count(letter)
 	}
 	values, err := p.Store.Take(size)
 	if err != nil {
@@ -23,21 +24,21 @@ func (p *plan) values() ([]float32, error) {
 		offset float64
 	}
 	passes := map[pass][]int{}
-	for target, c := range p.channels {
-		key := pass{c.Source, p.Offset(target)}
+	for target, c := range channels {
+		key := pass{c.Source, offset(target)}
 		if passes[key] == nil {
-			passes[key] = slices.Repeat([]int{arrays.Skip}, p.variables[c.Source].size('C'))
+			passes[key] = slices.Repeat([]int{arrays.Skip}, variables[c.Source].size('C'))
 		}
 		passes[key][c.Index] = target
 	}
 	for pass, targets := range passes {
-		v := p.variables[pass.source]
+		v := variables[pass.source]
 		if err := p.scatter(values, v, targets, strides, pass.offset); err != nil {
 			return nil, err
 		}
 		for _, letter := range []byte("PZYXTN") {
 			if !v.has(letter) {
-				broadcast(values, strides[letter], p.count(letter), len(p.channels), targets)
+				broadcast(values, strides[letter], count(letter), len(channels), targets)
 			}
 		}
 	}

@@ -183,7 +183,7 @@ func checkSimultaneous(t datasets.Trajectory, channels int) error {
 	for k, now := range t.Times {
 		before := readings
 		for p, frame := 0, t.Frame(k); p < points; p++ {
-			if slices.ContainsFunc(frame[p*channels:][:channels], func(v float32) bool { return !math.IsNaN(float64(v)) }) {
+			if slices.ContainsFunc(frame[p*channels:][:channels], isValue) {
 				readings, interval, last[p] = readings+1, min(interval, now-last[p]), now
 			}
 		}

@@ -21,12 +21,12 @@ const none = "none"
 
 // A Request says what to read. Its fields are those of formats.Options, with Axes as Order.
 type Request struct {
-	Fields, Periodic, Domain, Parameters []string
-	Order                                string
-	Spans                                map[byte]Span // the selection, by axis letter; that of N counts from the first trajectory still to come
-	Step                                 float64
-	Like                                 *datasets.Layout
-	Offsets                              []float64 // see Offset
+	Fields, Periodic, Domain, Parameters, Known []string
+	Order                                       string
+	Spans                                       map[byte]Span // the selection, by axis letter; that of N counts from the first trajectory still to come
+	Step                                        float64
+	Like                                        *datasets.Layout
+	Offsets                                     []float64 // see Offset
 }
 
 // A Part is the trajectories of a file or a group.
@@ -55,6 +55,7 @@ type Loader struct {
 	Notes   []string // what was left out or changed
 
 	ranges [][2]float32 // the least and the greatest value of each channel
+	frames int          // if above 0, how many of the frames that are read are selected: see ReadAhead
 }
 
 // Note tells the user, once, of something in a file that was left out or changed.
@@ -71,7 +72,7 @@ func (l *Loader) NoteUnread(names []string) {
 		names = append(names[:most:most], fmt.Sprint(len(names)-most, " more"))
 	}
 	if len(names) > 0 && len(l.Wanted()) == 0 {
-		l.Note("not read, unless data.fields or data.parameters names them: %s", strings.Join(names, ", "))
+		l.Note("not read, unless data.fields, data.known or data.parameters names them: %s", strings.Join(names, ", "))
 	}
 }
 
@@ -146,6 +147,9 @@ func (l *Loader) Add(part Part) error {
 			}
 		}
 	}
+	if err := l.separateInputs(part); err != nil {
+		return err
+	}
 	if all := &l.All; all.Trajectories == nil {
 		*all = part
 	} else {
@@ -166,6 +170,9 @@ func (p *Part) checkAlike(next datasets.Layout) error {
 	if before, now := timeline(p.Clock), timeline(next.Clock); before != now || p.Assumed.Times != next.Assumed.Times {
 		return fmt.Errorf("its times are %s, but those before are %s, or only some files have times: narrow data.path, or set data.frame_time", now, before)
 	}
+	if !slices.Equal(p.Inputs, next.Inputs) {
+		return errors.New("its known inputs differ from those before in their axes or units: narrow data.path or data.known")
+	}
 	if p.Assumed.Coordinates != next.Assumed.Coordinates {
 		return errors.New("only some of the files have coordinates: narrow data.path, or save them in all")
 	}
@@ -185,7 +192,7 @@ func (p *Part) checkAlike(next datasets.Layout) error {
 	return cmp.Or(errs...)
 }
 
-// Describe names a layout's fields, points and parameters, as in "u, vx+vy on a grid of 64x32".
+// Describe names a layout's fields, points, parameters and known inputs, as in "u, vx+vy on a grid of 64x32".
 func Describe(layout datasets.Layout) string {
 	text := strings.Join(fieldNames(layout.Fields), ", ")
 	if layout.Grid == nil {
@@ -193,8 +200,8 @@ func Describe(layout datasets.Layout) string {
 	} else {
 		text += " on a grid of " + strings.ReplaceAll(strings.Trim(fmt.Sprint(layout.Grid), "[]"), " ", "x")
 	}
-	if len(layout.Parameters) > 0 {
-		text += ", given " + strings.Join(layout.Parameters, ", ")
+	if given := slices.Concat(layout.Parameters, inputNames(layout.Inputs)); len(given) > 0 {
+		text += ", given " + strings.Join(given, ", ")
 	}
 	return text
 }
@@ -209,7 +216,10 @@ func (l *Loader) Finish() error {
 	}
 	l.All.Clock.Step = usualStep(l.All.Trajectories)
 	l.settleOffsets()
-	return l.settleSpace()
+	if err := l.settleSpace(); err != nil {
+		return err
+	}
+	return l.settleInputs()
 }
 
 // dropConstantParameters removes the parameters that a model could learn nothing from.

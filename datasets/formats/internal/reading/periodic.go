@@ -85,13 +85,21 @@ func endsRepeat(set *datasets.Set, a int) bool {
 // dropLastPoint shortens the grid along axis a.
 func (l *Loader) dropLastPoint(a int) {
 	all := &l.All
-	n, stride := all.Grid[a], kernels.Size(all.Grid[a+1:])*all.Channels()
-	for i, t := range all.Trajectories {
-		kept := t.Values[:0]
-		for line := range slices.Chunk(t.Values, n*stride) {
+	n := all.Grid[a]
+	shorten := func(values []float32, channels int) []float32 {
+		kept, stride := values[:0], kernels.Size(all.Grid[a+1:])*channels
+		for line := range slices.Chunk(values, n*stride) {
 			kept = append(kept, line[:(n-1)*stride]...)
 		}
-		all.Trajectories[i].Values = kept
+		return kept
+	}
+	for i, t := range all.Trajectories {
+		all.Trajectories[i].Values = shorten(t.Values, all.Channels())
+		for j, input := range all.Inputs {
+			if !input.Uniform {
+				t.Known.Values[j] = shorten(t.Known.Values[j], 1)
+			}
+		}
 	}
 	stretch := 0.0
 	if all.Assumed.Coordinates && (l.Like != nil || len(l.Domain) > 0) {

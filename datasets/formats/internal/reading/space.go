@@ -17,10 +17,10 @@ func (l *Loader) settleSpace() error {
 		return err
 	}
 	for a := range all.Axes {
-		if all.Grid != nil {
-			if err := l.settleLine(a, extents); err != nil {
-				return err
-			}
+		if all.Grid == nil {
+			l.unwrapPoints(a)
+		} else if err := l.settleLine(a, extents); err != nil {
+			return err
 		}
 		if err := l.settleExtent(a, extents); err != nil {
 			return err
