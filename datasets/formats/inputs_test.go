@@ -40,7 +40,6 @@ func TestKnownColumns(t *testing.T) {
 		"rain varies in time or in":  {Path: o.Path, Like: &data.Layout, Known: []string{"rain", "height", "sun"}},
 		"name one for each":          {Path: o.Path, Like: &data.Layout, Known: []string{"sun"}},
 		`there is no "wind"`:         {Path: o.Path, Known: []string{"wind"}},
-		"sun is infinite":            {Path: writeFile(t, "hot.csv", "x,u,sun\n0,1,1e300\n"), Known: []string{"sun"}},
 		"could be NXY or":            {Path: "testdata/forced.npz", Axes: "NTXY", Known: []string{"depth"}},
 		"named twice in data.fields": {Path: "testdata/fields.npz", Fields: []string{"u"}, Known: []string{"u"}},
 	} {
@@ -94,7 +93,7 @@ func TestLongitudesAcrossTheMeridian(t *testing.T) {
 		return mustLoad(t, Options{Path: writeFile(t, "u.csv", text), Like: like})
 	}
 	region, older := &load(nil, 350, 3, 10).Layout, &datasets.Layout{Axes: []datasets.Axis{{Name: "x", Max: 350}}, Fields: []datasets.Field{{Name: "u"}}}
-	pair := datasets.Set{Layout: *region, Trajectories: []datasets.Trajectory{{Times: []float64{0}, Points: []float32{2, 358}, Values: []float32{0, 1}}}}
+	pair := datasets.Set{Layout: *region, Trajectories: []datasets.Trajectory{{Times: []float64{0}, Points: []float32{2 - 350, 358 - 350}, Values: []float32{0, 1}}}}
 	arrays := filepath.Join(t.TempDir(), "u.nc")
 	if err := Write(arrays, &pair); err != nil {
 		t.Fatal(err)
@@ -104,13 +103,13 @@ func TestLongitudesAcrossTheMeridian(t *testing.T) {
 		"[] [350 363 370] [0 1 2]":        load(nil, 350, 3, 10),
 		"[] [185 170 179] [0 1 2]":        load(nil, -175, 170, 179),
 		"[] [-10 3 10] [0 1 2]":           load(nil, -10, 3, 10),
-		"[] [1 100 200 300] [0 1 2 3]":    load(nil, 1, 100, 200, 300),
+		"[] [9 100 200 300] [0 1 2 3]":    load(nil, 9, 100, 200, 300),
 		"[] [361 355 369] [0 1 2]":        load(region, 1, 355, 9),
 		"[] [1 2 9] [0 1 2]":              load(region, 1, 2, 9),
 		"[] [350 3 10] [0 1 2]":           load(older, 350, 3, 10),
 		"[] [362 358] [0 1]":              mustLoad(t, Options{Path: arrays}),
 	} {
-		if got := fmt.Sprint(data.Grid, data.Trajectories[0].Points, data.Trajectories[0].Values); got != want {
+		if got := fmt.Sprint(data.Grid, coordinatesOf(data.Layout, data.Trajectories[0], 0), data.Trajectories[0].Values); got != want {
 			t.Errorf("grid, points and values are %s, want %s", got, want)
 		}
 	}

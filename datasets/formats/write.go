@@ -78,16 +78,16 @@ func writeValues(w io.Writer, set *datasets.Set) error {
 		return err
 	}
 	padding := slices.Repeat([]float32{float32(math.NaN())}, kernels.Size(shape[2:]))
-	return eachFrame(set, shape[1], func(frame []float32) error { return errors.Join(write(frame), write(padding[len(frame):])) })
+	return eachFrame(set, shape[1], datasets.Trajectory.Frame, func(frame []float32) error { return errors.Join(write(frame), write(padding[len(frame):])) })
 }
 
-// eachFrame visits so many frames of every trajectory. Those past its end are nil.
-func eachFrame(set *datasets.Set, frames int, visit func(frame []float32) error) error {
+// eachFrame visits the values of so many frames of every trajectory. Those past its end are nil.
+func eachFrame(set *datasets.Set, frames int, values func(datasets.Trajectory, int) []float32, visit func(frame []float32) error) error {
 	for _, t := range set.Trajectories {
 		for k := range frames {
 			var frame []float32
 			if k < len(t.Times) {
-				frame = t.Frame(k)
+				frame = values(t, k)
 			}
 			if err := visit(frame); err != nil {
 				return err

@@ -20,8 +20,12 @@ import (
 type netCDFFile struct {
 	set          *datasets.Set
 	trajectories []netcdf.Dimension // that dimension, unless the file does without it
-	names        []string           // those that are taken
-	auxiliary    []string           // the coordinates that have no dimension of their own name
+	time         netcdf.Dimension
+	space        []netcdf.Dimension // in the order of the file that the set came from
+	points       []int              // the index in a frame of each point that space spans
+
+	names     []string // those that are taken
+	auxiliary []string // the coordinates that have no dimension of their own name
 
 	variables []netcdf.Variable
 	values    []func(io.Writer) error // writes those of each variable
@@ -34,18 +38,19 @@ func writeNetCDF(w io.Writer, set *datasets.Set) error {
 		channels = append(channels, f.claim(name))
 	}
 	if n := len(set.Trajectories); n > 1 || strings.Contains(set.Order, "N") {
-		f.trajectories = []netcdf.Dimension{{Name: f.claim("trajectory"), Len: n}}
+		f.trajectories = []netcdf.Dimension{{Name: f.claim(cmp.Or(set.Labels.Trajectory, "trajectory")), Len: n}}
 	}
-	time := f.addTime()
-	space, points := f.addSpace()
+	f.addTime()
+	f.addSpace()
 	for p, name := range set.Parameters {
 		f.add(netcdf.Variable{Name: f.claim(name), Dims: f.trajectories, Type: netcdf.Float32}, func(w io.Writer) error {
 			return binary.Write(w, binary.BigEndian, parameterOf(set, p))
 		})
 	}
 	for c, name := range channels {
-		f.addChannel(name, c, time, space, points)
+		f.addChannel(name, c)
 	}
+	f.addInputs()
 	attributes := texts("Conventions", "CF-1.8", layouts.PeriodicAttribute, strings.Join(periodicAxes(set.Layout), " "))
 	_, err := w.Write(netcdf.Header(attributes, f.variables))
 	for i := 0; i < len(f.values) && err == nil; i++ {
@@ -105,14 +110,14 @@ func (f *netCDFFile) addAxis(name, index string, t table, attributes []netcdf.At
 	return along
 }
 
-func (f *netCDFFile) addTime() netcdf.Dimension {
+func (f *netCDFFile) addTime() {
 	clock := exactClock(f.set)
 	attributes := texts("units", timeUnits(clock), "calendar", clock.Calendar, "axis", "T")
 	if unit, epoch, ok := strings.Cut(clock.Unit, " since "); ok { // xarray refuses dates in months or years
 		attributes = texts("units", unit, layouts.EpochAttribute, epoch, "axis", "T")
 	}
 	times := newTable(f.set, func(t datasets.Trajectory) []float64 { return timesOf(clock, t) })
-	return f.addAxis("time", "frame", times, attributes)
+	f.time = f.addAxis(cmp.Or(f.set.Labels.Time, "time"), "frame", times, attributes)
 }
 
 // exactClock returns the set's clock, with a shorter unit if its own cannot hold the dates exactly.
@@ -131,33 +136,30 @@ func exactClock(set *datasets.Set) datasets.Clock {
 	return clock
 }
 
-// addSpace adds the coordinates. It returns their dimensions, in the order of the file that the
-// set came from, and the index in a frame of each of the points that those span.
-func (f *netCDFFile) addSpace() (dims []netcdf.Dimension, points []int) {
+func (f *netCDFFile) addSpace() {
 	set := f.set
 	if set.Grid == nil {
 		shape, _ := Shape(set)
-		dims = []netcdf.Dimension{{Name: f.claim("point"), Len: shape[2]}}
+		f.space = []netcdf.Dimension{{Name: f.claim(cmp.Or(set.Labels.Point, "point")), Len: shape[2]}}
 	}
 	sizes, strides := []int{}, []int{}
 	for _, a := range storedAxes(set.Layout) {
 		axis, lines := set.Axes[a], coordinateTable(set, a)
 		name := cmp.Or(axis.Label, axis.Name)
 		if set.Grid == nil {
-			f.addCoordinate(f.claim(name), dims[0], lines, texts("units", axis.Unit))
-			sizes, strides = []int{dims[0].Len}, []int{1}
+			f.addCoordinate(f.claim(name), f.space[0], lines, texts("units", axis.Unit))
+			sizes, strides = []int{f.space[0].Len}, []int{1}
 			continue
 		}
-		dims = append(dims, f.addAxis(name, name+"_index", lines, texts("units", axis.Unit, "axis", strings.ToUpper(axis.Name))))
+		f.space = append(f.space, f.addAxis(name, name+"_index", lines, texts("units", axis.Unit, "axis", strings.ToUpper(axis.Name))))
 		sizes, strides = append(sizes, set.Grid[a]), append(strides, kernels.Size(set.Grid[a+1:]))
 	}
-	points = make([]int, kernels.Size(sizes))
+	f.points = make([]int, kernels.Size(sizes))
 	for p, index := range kernels.Indices(sizes) {
 		for i, stride := range strides {
-			points[p] += index[i] * stride
+			f.points[p] += index[i] * stride
 		}
 	}
-	return dims, points
 }
 
 // storedAxes returns the indices of a layout's axes in the order in which its file had them.
@@ -171,30 +173,70 @@ func storedAxes(layout datasets.Layout) []int {
 	return axes
 }
 
-// addChannel adds the values of channel c. NaNs fill up trajectories with fewer frames or points.
-func (f *netCDFFile) addChannel(name string, c int, time netcdf.Dimension, space []netcdf.Dimension, points []int) {
-	set := f.set
-	v := netcdf.Variable{Name: name, Dims: slices.Concat(f.trajectories, []netcdf.Dimension{time}, space), Type: netcdf.Float32}
-	unit, offset := "", 0.0
-	if set.Units != nil {
-		unit = set.Units[c]
+// A quantity is a channel or a known input.
+type quantity struct {
+	datasets.Input
+	offset float64
+	stride int                                          // between the values of two points
+	frame  func(t datasets.Trajectory, k int) []float32 // its values, from that of the first point
+}
+
+func (f *netCDFFile) addChannel(name string, c int) {
+	q := quantity{stride: f.set.Channels(), frame: func(t datasets.Trajectory, k int) []float32 { return t.Frame(k)[c:] }}
+	if q.Name = name; f.set.Units != nil {
+		q.Unit = f.set.Units[c]
 	}
-	if set.Offsets != nil && set.Offsets[c] != 0 {
-		offset, v.Type = set.Offsets[c], netcdf.Float64
+	if f.set.Offsets != nil {
+		q.offset = f.set.Offsets[c]
 	}
-	v.Attributes = append(texts("units", unit, "coordinates", strings.Join(f.auxiliary, " ")), netcdf.NaNFill(v.Type))
+	f.addQuantity(q)
+}
+
+// addInputs adds the known inputs that the set has at its own points, at the times of its frames.
+func (f *netCDFFile) addInputs() {
+	for i, input := range f.set.Inputs {
+		if slices.ContainsFunc(f.set.Trajectories, func(t datasets.Trajectory) bool {
+			return t.Known.Check(f.set.Layout) != nil || !input.Uniform && !slices.Equal(t.Known.Points, t.Points)
+		}) {
+			continue
+		}
+		input.Name = f.claim(input.Name)
+		f.addQuantity(quantity{Input: input, stride: 1, frame: func(t datasets.Trajectory, k int) []float32 {
+			values := make([]float32, len(t.Points)/f.set.Dims())
+			if input.Uniform {
+				values = values[:1]
+			}
+			t.Known.At(values, i, t.Times[k])
+			return values
+		}})
+	}
+}
+
+// addQuantity adds a variable. NaNs fill up trajectories with fewer frames or points.
+func (f *netCDFFile) addQuantity(q quantity) {
+	v := netcdf.Variable{Name: q.Name, Dims: slices.Clone(f.trajectories), Type: netcdf.Float32}
+	frames, points := 1, []int{0}
+	if !q.Static {
+		v.Dims, frames = append(v.Dims, f.time), f.time.Len
+	}
+	if !q.Uniform {
+		v.Dims, points = append(v.Dims, f.space...), f.points
+	}
+	if q.offset != 0 {
+		v.Type = netcdf.Float64
+	}
+	v.Attributes = append(texts("units", q.Unit, "coordinates", strings.Join(f.auxiliary, " ")), netcdf.NaNFill(v.Type))
 	f.add(v, func(w io.Writer) error {
 		var raw []byte
-		channels := set.Channels()
-		return eachFrame(set, time.Len, func(frame []float32) error {
+		return eachFrame(f.set, frames, q.frame, func(frame []float32) error {
 			raw = raw[:0]
 			for _, p := range points {
 				value := float32(math.NaN())
-				if i := p*channels + c; i < len(frame) {
-					value = frame[i]
+				if p*q.stride < len(frame) {
+					value = frame[p*q.stride]
 				}
 				if v.Type == netcdf.Float64 {
-					raw = binary.BigEndian.AppendUint64(raw, math.Float64bits(offset+float64(value)))
+					raw = binary.BigEndian.AppendUint64(raw, math.Float64bits(q.offset+float64(value)))
 				} else {
 					raw = binary.BigEndian.AppendUint32(raw, math.Float32bits(value))
 				}

@@ -30,6 +30,9 @@ func TestConvert(t *testing.T) {
 	if shape, values, err := formats.LoadArray(convert("u.NPY").Name()); err != nil || fmt.Sprint(shape, values[len(values)-1]) != "[2 6 4 3 1] 108" {
 		t.Errorf("wrote the shape %v, %v", shape, err)
 	}
+	if data, err := formats.Load(formats.Options{Path: convert("u.nc").Name()}); err != nil || formats.Describe(data.Layout) != "u on a grid of 4x3" {
+		t.Errorf("the NetCDF file reads as %v, %v", data, err)
+	}
 	if _, err := png.Decode(convert("u.png")); err != nil {
 		t.Error(err)
 	}

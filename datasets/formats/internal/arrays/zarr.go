@@ -2,13 +2,14 @@ package arrays
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
-	"math"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/fieldcast/fieldcast/datasets/formats/internal/hdf5"
 	"github.com/fieldcast/fieldcast/datasets/formats/internal/zarr"
@@ -76,8 +77,9 @@ func zarrAttributes(stated map[string]any) Attributes {
 		var a hdf5.Attribute
 		for _, item := range items {
 			switch item := item.(type) {
-			case float64:
-				a.Numbers, a.Float = append(a.Numbers, item), a.Float || item != math.Trunc(item)
+			case json.Number:
+				number, _ := item.Float64() // one out of range is infinite
+				a.Numbers, a.Float = append(a.Numbers, number), a.Float || strings.ContainsAny(item.String(), ".eE")
 			case string:
 				a.Text = append(a.Text, item)
 			case bool:

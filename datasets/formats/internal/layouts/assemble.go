@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/datasets/formats/internal/arrays"
@@ -182,6 +183,7 @@ func (p *plan) read() (part reading.Part, err error) {
 		return part, err
 	}
 	p.layout.Order, p.layout.Sphere = p.lead.axes, p.block.sphere
+	p.label()
 	part = reading.Part{Set: datasets.Set{Layout: p.layout}, Format: p.block.file.Format, Convention: p.block.layout}
 	part.Rounded = slices.ContainsFunc(p.variables, func(v *variable) bool { return v.Rounded() })
 	size := len(values) / p.count('N')
@@ -207,6 +209,19 @@ func (p *plan) read() (part reading.Part, err error) {
 		part.Trajectories, part.Coordinates = append(part.Trajectories, t), append(part.Coordinates, coordinates)
 	}
 	return part, p.addInputs(part.Trajectories, part.Coordinates)
+}
+
+// label records what the file calls its trajectories, times and points.
+func (p *plan) label() {
+	name := func(letter byte) string {
+		dimension := p.lead.dimension(letter)
+		return dimension[strings.LastIndexByte(dimension, '/')+1:]
+	}
+	labels := &p.layout.Labels
+	labels.Trajectory, labels.Time, labels.Point = name('N'), name('T'), name('P')
+	if times := p.block.coordinates['T']; times != nil && p.lead.Dims != nil {
+		labels.Time = path.Base(times.Name)
+	}
 }
 
 // dropPadding keeps the first values of the first frames, each of which starts stride after the last.

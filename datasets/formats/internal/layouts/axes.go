@@ -88,7 +88,11 @@ func (b *block) settle(o reading.Request) (chosen []*variable, lead *variable, e
 // named returns the variables that fields or known inputs refer to.
 func (b *block) named(terms []string) (variables []*variable) {
 	for _, term := range terms {
-		for _, word := range append([]string{term}, reading.Components(term)...) {
+		words := append([]string{term}, reading.Components(term)...)
+		if b.variable(term) == nil { // a vector may have an array for each component
+			words = append(words, term+"_x", term+"_y", term+"_z")
+		}
+		for _, word := range words {
 			v := b.variable(word)
 			if v == nil {
 				v = b.variable(strings.TrimSuffix(strings.TrimRight(word, "0123456789"), "."))

@@ -1,6 +1,7 @@
 package zarr
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/base64"
 	"encoding/binary"
@@ -27,12 +28,15 @@ func (n *Node) readJSON(store fs.FS, name string, into any) error {
 	if err != nil {
 		return err
 	}
-	return json.Unmarshal(pythonLiterals.ReplaceAllFunc(text, func(literal []byte) []byte {
+	text = pythonLiterals.ReplaceAllFunc(text, func(literal []byte) []byte {
 		if literal[0] == '"' {
 			return literal
 		}
 		return fmt.Appendf(nil, "%q", literal)
-	}), into)
+	})
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber() // which tells 1 from 1.0
+	return decoder.Decode(into)
 }
 
 func (n *Node) readVersion2(store fs.FS) error {
@@ -68,7 +72,7 @@ func (n *Node) readVersion2(store fs.FS) error {
 		a.Dims = append(a.Dims, fmt.Sprint(name))
 	}
 	if _, stated := n.Attributes["_FillValue"]; names != nil && m.Fill != nil && !stated { // where xarray keeps it
-		n.Attributes["_FillValue"] = a.Fill
+		n.Attributes["_FillValue"] = number(a.Fill)
 	}
 	n.Array = a
 	return nil
@@ -136,12 +140,14 @@ func (n *Node) readVersion3(store fs.FS) error {
 	a.Fill = fillValue(m.Fill, a.Type)
 	if text, ok := n.Attributes["_FillValue"].(string); ok { // xarray writes a float64's bytes in base 64
 		if raw, err := base64.StdEncoding.DecodeString(text); err == nil && len(raw) == 8 {
-			n.Attributes["_FillValue"] = math.Float64frombits(binary.LittleEndian.Uint64(raw))
+			n.Attributes["_FillValue"] = number(math.Float64frombits(binary.LittleEndian.Uint64(raw)))
 		}
 	}
 	n.Array = a
 	return nil
 }
+
+func number(v float64) json.Number { return json.Number(strconv.FormatFloat(v, 'g', -1, 64)) }
 
 // fillValue decodes a number, a boolean, a word such as NaN, or the bits of a float as in 0x7fc00000.
 // If none is stated it is 0.

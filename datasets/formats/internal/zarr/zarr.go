@@ -16,7 +16,7 @@ import (
 // A Node is a group or an array.
 type Node struct {
 	Path       string         // from the root, which is "."
-	Attributes map[string]any // as decoded from JSON
+	Attributes map[string]any // as decoded from JSON, with numbers as json.Number
 	Array      *Array         // nil for a group
 }
 
