@@ -149,7 +149,11 @@ func readSites(path string, axes []datasets.Axis) ([]float32, error) {
 		if math.IsNaN(v) || math.IsInf(v, 0) {
 			return nil, fmt.Errorf("%s: point %d lacks a finite coordinate: complete it, or remove it", path, i/len(axes))
 		}
-		points[i] = float32(v - axes[i%len(axes)].Origin)
+		axis := axes[i%len(axes)]
+		if v -= axis.Origin; axis.Unit == "degrees_east" && !axis.Periodic { // 350 and -10 are one longitude
+			v -= 360 * math.Round((v-(axis.Min+axis.Max)/2)/360)
+		}
+		points[i] = float32(v)
 	}
 	return points, nil
 }

@@ -77,7 +77,7 @@ func parseFile(path string, overrides ...string) (formats.Options, error) {
 	}
 	for _, override := range overrides {
 		switch name, _, _ := keys.Split(override); name {
-		case "data.fields", "data.axes", "data.periodic", "data.domain", "data.parameters", "data.frame_time":
+		case "data.fields", "data.axes", "data.periodic", "data.domain", "data.parameters", "data.known", "data.frame_time":
 		default:
 			if !strings.HasPrefix(name, "data.select.") {
 				return formats.Options{}, fmt.Errorf("%s has no bearing on reading a file: remove it; data.select keeps a part of one", name)

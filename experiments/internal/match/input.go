@@ -52,7 +52,6 @@ func (tr Training) Match(set *datasets.Set, extrapolate bool) (*Input, error) {
 		return nil, err
 	}
 	for n, t := range set.Trajectories {
-		t = untilLastReading(t)
 		seen, err := in.history(t)
 		if err == nil {
 			seen = in.convert(seen)
@@ -73,17 +72,9 @@ func (tr Training) newInput(file datasets.Layout, far policy) (*Input, error) {
 			formats.Describe(file), formats.Describe(l))
 	}
 	in := &Input{Layout: tr.Layout, training: tr, far: far}
-	in.Layout.Order = cmp.Or(file.Order, in.Layout.Order)
+	in.Layout.Order, in.Layout.Labels = cmp.Or(file.Order, in.Layout.Order), cmp.Or(file.Labels, in.Layout.Labels)
 	in.Layout.Fields, in.Layout.Grid, in.Layout.Lines, in.Layout.Clock = file.Fields, file.Grid, file.Lines, file.Clock
 	return in, cmp.Or(in.matchClock(file), in.matchUnits(file), in.matchKnown(file), in.matchAxes(file))
-}
-
-// untilLastReading drops the empty frames at the end of a trajectory that only carry its known inputs on.
-func untilLastReading(t datasets.Trajectory) datasets.Trajectory {
-	for len(t.Known.Times) > 0 && len(t.Times) > 1 && !slices.ContainsFunc(t.Frame(len(t.Times)-1), measured) {
-		t = t.Window(0, len(t.Times)-1)
-	}
-	return t
 }
 
 // Earlier returns the readings of trajectory n from at most so many frames of training before the last

@@ -33,10 +33,10 @@ func addGridModel(ctx context.Context, c *config.Config, data source.Source, tas
 	return nil
 }
 
-// suitsGrid reports whether all trajectories share a grid that is not tiny, and most frames are evenly spaced.
+// suitsGrid reports whether all trajectories share a grid, and most frames are evenly spaced.
 func suitsGrid(set *datasets.Set, task models.Task) bool {
-	const leastPoints, tolerance = 8, 0.02
-	if task.Lines == nil || slices.Min(set.Grid) < leastPoints {
+	const tolerance = 0.02
+	if task.Lines == nil {
 		return false
 	}
 	var even, all int

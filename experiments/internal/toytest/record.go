@@ -14,11 +14,11 @@ func Temperature(hour, x, y float64) float64 {
 	return 280 + (3+y/4)*math.Sin(2*math.Pi*hour/24) + math.Sin(0.7*x-0.37*hour)
 }
 
-// WriteRecord saves hourly frames of [Temperature] on a grid of 9x8 as NetCDF. Hour 0 is 1970-01-01 00:00.
+// WriteRecord saves hourly frames of [Temperature] on a grid of 17x16 as NetCDF. Hour 0 is 1970-01-01 00:00.
 func WriteRecord(t *testing.T, firstHour, frames int) string {
 	t.Helper()
 	layout := datasets.Layout{
-		Axes: []datasets.Axis{{Name: "x", Max: 9}, {Name: "y", Max: 8}}, Grid: []int{9, 8},
+		Axes: []datasets.Axis{{Name: "x", Max: 17}, {Name: "y", Max: 16}}, Grid: []int{17, 16},
 		Fields: []datasets.Field{{Name: "t2m"}}, Units: []string{"K"},
 		Clock: datasets.Clock{Unit: "hours", Seconds: 3600, Calendar: "standard"},
 	}
