@@ -25,7 +25,7 @@ type Settings struct {
 	Horizon int     `json:"horizon" validate:"min=0,max=100000" doc:"The longest lead, in frames, that the protocol starts scores. 0 means as far as training supervised."`
 	Starts  int     `json:"starts" validate:"min=0" doc:"The most starts that the protocols starts and steps score in a split, evenly spaced. 0 means all."`
 	Noise   float64 `json:"noise" validate:"min=0,max=100" doc:"Gaussian noise on all that a model is shown, as a share of each channel's standard deviation in training."`
-	Window  int     `json:"window" validate:"min=0,max=1024" doc:"Above 1, a model is shown this many frames up to the start, each at its own random points."`
+	Window  int     `json:"window" validate:"min=0,max=100" doc:"Above 1, a model is shown this many frames up to the start, each at its own random points."`
 
 	Equivariance int `json:"equivariance" validate:"min=0,max=1024"   doc:"Trajectories on which evaluate measures the equivariance error; 0 skips it."`
 	Refine       int `json:"refine"       validate:"min=1,max=16"     doc:"Above 1, also score against the solver on a grid this many times finer."`
