@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/fieldcast/fieldcast/experiments/bundled"
 	"github.com/fieldcast/fieldcast/experiments/internal/results"
 )
 
@@ -35,16 +36,16 @@ func TestBundledWeightsAreFinishedAndSmall(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, name := range withBaselines(run.Config.Models) {
+		for _, name := range toTrain(&run.Config) {
 			if _, err := run.Model(name); err != nil || !run.checkpoints[name].Finished() {
 				t.Errorf("%s of %s is unfinished, or does not load: %v", name, preset, err)
 			}
 		}
 	}
 	total := 0
-	files, _ := fs.Glob(bundled, "bundled/*/*")
+	files, _ := fs.Glob(bundled.Files, "*/*")
 	for _, name := range files {
-		content, _ := bundled.ReadFile(name)
+		content, _ := bundled.Files.ReadFile(name)
 		total += len(content)
 	}
 	if total > 16e6 {
