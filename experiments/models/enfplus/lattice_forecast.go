@@ -26,8 +26,8 @@ type forecaster struct {
 
 // A stepper holds the ports of one step of the ODE.
 type stepper struct {
-	state, step, limits, parameters graphs.Port
-	next                            []float32
+	state, step, limits, scalars graphs.Port
+	next                         []float32
 }
 
 func (m *latticeModel) newForecaster(c Settings) (f *forecaster, err error) {
@@ -43,9 +43,9 @@ func (m *latticeModel) newForecaster(c Settings) (f *forecaster, err error) {
 	f.team, err = graphs.NewTeam(m.weights, m.Workers, func(s graphs.Scope) stepper {
 		p := stepper{
 			state: s.Input(moved.Blocks(), m.channels, 1, moved.Modes()), step: s.Steady(1),
-			limits: s.Input(len(trained.Peak.Data)), parameters: m.newParameters(s, 1),
+			limits: s.Input(len(trained.Peak.Data)), scalars: m.scalarsPort(s, 1),
 		}
-		p.next = s.Output(f.flow.Advance(s, 1, p.step.Node, p.limits.Node, p.parameters.Node)(p.state.Node, 1))
+		p.next = s.Output(f.flow.Apply(s, p.step.Node, p.limits.Node)(p.state.Node, p.scalars.Node, 1))
 		return p
 	})
 	return f, err
@@ -156,10 +156,11 @@ func (s series) analyse(values []float32, cells []int) []float32 {
 func (m *latticeModel) integrate(r models.Request, start []float32, plan *graphs.Plan, p stepper, use func(k int, ahead float64, state []float32)) {
 	spectral.Truncate(p.state.Data, start, m.forecaster.moved)
 	copy(p.limits.Data, m.forecaster.flow.Limits(p.state.Data))
-	m.setParameters(p.parameters, 0, r.Seen.Parameters)
 	step, marched := 1/float64(m.forecaster.substeps), 0.0
 	p.step.Data[0] = 0
 	advance := func(length float64) {
+		frames := math.Floor((marched + 0.5) * step)
+		m.placeScalars(p.scalars, 0, r.Seen, r.Seen.Times[len(r.Seen.Times)-1]+frames*m.FrameTime)
 		if p.step.Data[0] == float32(length) {
 			plan.Rerun()
 		} else {

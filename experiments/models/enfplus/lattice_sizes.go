@@ -41,16 +41,19 @@ func (c Settings) forForecasts() Settings {
 }
 
 func (c Settings) flowSizes(task models.Task) spectral.Sizes {
+	scalars, _ := task.KnownCounts()
 	// The named methods have as many stages as their order, and so have their exponential forms.
 	return spectral.Sizes{
 		Anchors: c.Anchors, Width: c.ODEHidden, Depth: c.ODELayers, Profiles: c.Profiles, FirstOrder: c.FirstOrder,
-		Order: c.Evaluations() / c.Substeps, Parameters: len(task.Layout.Parameters),
+		Order: c.Evaluations() / c.Substeps, Scalars: scalars,
 	}
 }
 
 func (c Settings) checkLattice(task models.Task) error {
 	grid := task.Layout.Grid
-	switch {
+	switch _, fields := task.KnownCounts(); {
+	case fields > 0:
+		return errors.New("modes: a lattice reads known inputs only if they are the same at all points; set it to []")
 	case grid == nil || slices.Min(grid) < 2:
 		return errors.New("modes: a lattice needs data on a grid, with at least 2 points along each axis; set it to []")
 	case len(c.Modes) != len(grid) || len(c.Anchors) != len(grid):
@@ -90,10 +93,10 @@ func (c Settings) latticeBytes(task models.Task) float64 {
 const frameWork = 3e9
 
 // sizeLattice chooses a lattice, and settings that suit one. It reports false if the data needs the dense form:
-// it is scattered, gappy or uneven in space or time, or its grid is tiny.
+// it is scattered, gappy or uneven in space or time, has known fields, or lies on a tiny grid.
 func (c *Settings) sizeLattice(task models.Task, train *datasets.Set, given func(key string) bool) bool {
 	const leastPoints, leastShare = 8, 0.5
-	if task.Lines == nil || slices.Min(task.Layout.Grid) < leastPoints {
+	if _, fields := task.KnownCounts(); fields > 0 || task.Lines == nil || slices.Min(task.Layout.Grid) < leastPoints {
 		return false
 	}
 	s := newSeries(task)

@@ -241,3 +241,29 @@ func TestLatticeRefusesBadSizes(t *testing.T) {
 		}
 	}
 }
+
+// A wave drifts at a speed that each trajectory carries as a parameter, and rises with a known input.
+func TestLatticeReadsKnownScalars(t *testing.T) {
+	layout := plane(true, 8, 9)
+	layout.Parameters, layout.Inputs = []string{"speed"}, []datasets.Input{{Name: "heat", Uniform: true}}
+	drift := func(seed int) datasets.Trajectory {
+		r := graphs.Random(1, "drift", seed)
+		speed, phase, beat := 0.4*r.Float64()-0.2, 7*r.Float64(), 7*r.Float64()
+		trajectory := solution(func(point []float32, t float64) float64 {
+			return math.Sin(float64(point[0])-speed*t+phase) + math.Sin(0.3*t+beat)
+		}).at(layout.GridPoints(), 0, 1, 2, 3, 4, 5, 6, 7)
+		trajectory.Parameters = []float32{float32(speed)}
+		trajectory.Known = datasets.Known{Times: trajectory.Times, Points: trajectory.Points, Values: make([][]float32, 1)}
+		for _, t := range trajectory.Times {
+			trajectory.Known.Values[0] = append(trajectory.Known.Values[0], float32(math.Cos(0.3*t+beat)))
+		}
+		return trajectory
+	}
+	set, truth := &datasets.Set{Layout: layout}, drift(100)
+	for seed := range 40 {
+		set.Trajectories = append(set.Trajectories, drift(seed))
+	}
+	c, task := sized(set, 1)
+	got := forecast(t, train(t, build(t, c, task), set, 0, c.Steps), truth.Window(0, 1), truth.Points, truth.Times...)
+	graphtest.Close(t, "forecast", got, graphtest.Widen(truth.Values), 0.02)
+}

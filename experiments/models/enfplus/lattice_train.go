@@ -82,9 +82,9 @@ func (s series) measure(statistics *spectral.Statistics, runs []run) {
 }
 
 type latticePorts struct {
-	start      graphs.Port   // [block, channel, batch, mode]
-	parameters graphs.Port   // [parameter, batch]
-	targets    []graphs.Port // [frame], in the same shape
+	start   graphs.Port   // [block, channel, batch, mode]
+	scalars []graphs.Port // [frame][scalar, batch]
+	targets []graphs.Port // [frame], in the same shape
 
 	analysis        spectral.Transform
 	values, scratch []float32
@@ -96,18 +96,18 @@ const lossScale = 1e6
 // objective is the mean square error of a forecast of so many frames.
 func (m *latticeModel) objective(s graphs.Scope, batch, frames int) *latticePorts {
 	p := &latticePorts{
-		start: s.Input(m.basis.Blocks(), m.channels, batch, m.basis.Modes()), parameters: m.newParameters(s, batch),
+		start:    s.Input(m.basis.Blocks(), m.channels, batch, m.basis.Modes()),
 		analysis: m.basis.Analysis(m.Layout.Grid), values: make([]float32, m.channels*batch*m.points),
 	}
 	p.scratch = make([]float32, p.analysis.Scratch(m.channels*batch))
 	limits, substeps := m.flow.Limits(nil), m.settings.Substeps
-	advance := m.flow.Advance(s, batch, s.Constant([]float32{1 / float32(substeps)}, 1), s.Constant(limits, len(limits)), p.parameters.Node)
+	advance := m.flow.Apply(s, s.Constant([]float32{1 / float32(substeps)}, 1), s.Constant(limits, len(limits)))
 	state, emphasis := p.start.Node, s.Constant(m.emphasis(), m.basis.Modes())
 	factor := lossScale * float32(m.basis.Blocks()*m.basis.Modes()) / float32(frames) // squares add up over waves to the mean over points
 	var errors []graphs.Term
 	for range frames {
-		target := s.Input(graphs.Shape(state)...)
-		state, p.targets = advance(state, substeps), append(p.targets, target)
+		target, scalars := s.Input(graphs.Shape(state)...), m.scalarsPort(s, batch)
+		state, p.targets, p.scalars = advance(state, scalars.Node, substeps), append(p.targets, target), append(p.scalars, scalars)
 		miss := graphs.Mul(graphs.Sub(state, target.Node), emphasis)
 		errors = append(errors, graphs.Term{Factor: factor, Node: graphs.MeanSquare(miss)})
 	}
@@ -226,7 +226,9 @@ func (m *latticeModel) fill(p *latticePorts, example, count int) {
 	windows := make([]run, count)
 	for sample := range count {
 		windows[sample] = m.example(m.examples, "example", example+sample, m.History+len(p.targets))
-		m.setParameters(p.parameters, sample, windows[sample].Parameters)
+		for k, port := range p.scalars {
+			m.placeScalars(port, sample, windows[sample], windows[sample].Times[m.History-1+k])
+		}
 	}
 	for k, port := range append([]graphs.Port{p.start}, p.targets...) {
 		for sample, t := range windows {
@@ -248,18 +250,20 @@ func (m *latticeModel) fill(p *latticePorts, example, count int) {
 	}
 }
 
-// newParameters returns a port [parameter, batch], whose node is nil if the data has no parameters.
-func (s series) newParameters(scope graphs.Scope, batch int) graphs.Port {
-	if len(s.Layout.Parameters) == 0 {
-		return graphs.Port{}
+// scalarsPort returns a port [scalar, batch], whose node is nil if no scalar is known.
+func (s series) scalarsPort(scope graphs.Scope, batch int) graphs.Port {
+	if scalars, _ := s.KnownCounts(); scalars > 0 {
+		return scope.Input(scalars, batch)
 	}
-	return scope.Steady(len(s.Layout.Parameters), batch)
+	return graphs.Port{}
 }
 
-func (s series) setParameters(port graphs.Port, sample int, parameters []float32) {
-	scaled := make([]float32, len(parameters))
-	s.Scale.NormaliseParameters(scaled, parameters)
-	for i, v := range scaled {
-		port.Data[i*len(port.Data)/len(scaled)+sample] = v
+// placeScalars sets one sample's scalars to those in the middle of the frame that follows a time.
+func (s series) placeScalars(port graphs.Port, sample int, t datasets.Trajectory, time float64) {
+	count, _ := s.KnownCounts()
+	scalars := make([]float32, count)
+	s.KnownScalars(scalars, t, time+s.FrameTime/2)
+	for i, v := range scalars {
+		port.Data[i*len(port.Data)/count+sample] = v
 	}
 }

@@ -154,9 +154,12 @@ func sumOf(products ...product) graphs.Node {
 	}, inputs...)
 }
 
+// A term is the nonlinear part of an ODE.
+type term func(u graphs.Node) graphs.Node
+
 // exponentialStep returns one step of h frames for du/dt = z·u + f(u), of order 1, 2 or 4: the exponential
 // Euler method, Cox and Matthews's second-order method, or Krogstad's fourth-order one.
-func exponentialStep(order int, z, h graphs.Node, f func(u graphs.Node) graphs.Node) func(u graphs.Node) graphs.Node {
+func exponentialStep(order int, z, h graphs.Node) func(u graphs.Node, f term) graphs.Node {
 	functions := func(h graphs.Node, count int) (phi []graphs.Node) {
 		all := phis(z, h, count)
 		for j := range count {
@@ -166,7 +169,7 @@ func exponentialStep(order int, z, h graphs.Node, f func(u graphs.Node) graphs.N
 	}
 	phi := functions(h, 1+min(order, 3))
 	if order < 4 {
-		return func(u graphs.Node) graphs.Node {
+		return func(u graphs.Node, f term) graphs.Node {
 			first := f(u)
 			next := sumOf(product{phi[0], u}, product{phi[1], first})
 			if order == 1 {
@@ -181,7 +184,7 @@ func exponentialStep(order int, z, h graphs.Node, f func(u graphs.Node) graphs.N
 	}
 	halfSlope, slope := graphs.Scale(half[2], 2), weigh(0, 2, 0)
 	firstChange, middle, last := weigh(0, -3, 4), weigh(0, 2, -4), weigh(0, -1, 4)
-	return func(u graphs.Node) graphs.Node {
+	return func(u graphs.Node, f term) graphs.Node {
 		f1 := f(u)
 		u2 := sumOf(product{half[0], u}, product{half[1], f1})
 		f2 := f(u2)

@@ -15,7 +15,7 @@ type Sizes struct {
 	Profiles     int   // functions of |k| in a filter
 	FirstOrder   bool  // the network takes no derivative above the first, and the linear term none above the second
 	Order        int   // of the integrator: 1, 2 or 4
-	Parameters   int   // that each trajectory carries
+	Scalars      int   // known numbers that are the same at all points
 }
 
 // A Flow is the ODE, with every fixed table that its graphs read.
@@ -113,41 +113,36 @@ func (f *Flow) describePlaces() {
 	}
 }
 
-// Advance returns the map that takes coefficients so many steps on. It takes the length of a step in frames [1],
-// the Limits [channel, shell], and the trajectories' parameters [parameter, batch] or nil.
-func (f *Flow) Advance(s graphs.Scope, batch int, step, limits, parameters graphs.Node) func(x graphs.Node, steps int) graphs.Node {
+// An Advance takes coefficients x so many steps on. Scalars [scalar, batch], which may be nil, is what else is known meanwhile.
+type Advance func(x, scalars graphs.Node, steps int) graphs.Node
+
+// Apply adds the ODE to a graph. It takes the length of a step in frames [1], and the Limits [channel, shell].
+func (f *Flow) Apply(s graphs.Scope, step, limits graphs.Node) Advance {
 	channels, points, toComplex, w := f.statistics.channels(), kernels.Size(f.Anchors), f.basis.toComplex(), f.weights(s)
-	in, out, known, weights := f.filters(s, w[0], f.in), f.filters(s, w[1], f.out), f.known(s, w[3], batch, parameters), scaleGates(s, w[4:])
+	in, out, weights := f.filters(s, w[0], f.in), f.filters(s, w[1], f.out), scaleGates(s, w[4:])
+	places := graphs.Concat(0, s.Constant(f.fixed, len(f.fixed)/points, points), graphs.MatMul(w[3], s.Constant(f.waves, placeWaves, points)))
 	damping := graphs.Expand(s.Constant(f.damping, len(f.damping)), 1, channels, len(f.damping))
 	_, _, linear := f.basis.operators(channels, f.FirstOrder)
 	rates := mix(f.basis.eigenvalues(linear, toComplex.Rows/2), graphs.Concat(0, f.filters(s, w[2], f.linear), damping))
+	advance := exponentialStep(f.Order, rates, step)
 
-	advance := exponentialStep(f.Order, rates, step, func(u graphs.Node) graphs.Node {
-		features := graphs.Reshape(sample(mix(toComplex.T(), u), in, f.samplers), -1, batch*points)
-		terms := graphs.Reshape(gates(features, known, weights...), -1, channels, batch, points)
-		return mix(toComplex, project(terms, out, f.projectors))
-	})
-	return func(x graphs.Node, steps int) graphs.Node {
+	return func(x, scalars graphs.Node, steps int) graphs.Node {
+		batch := graphs.Dim(x, 2)
+		known := graphs.Expand(graphs.Reshape(places, -1, 1, points), graphs.Dim(places, 0), batch, points)
+		if scalars != nil {
+			known = graphs.Concat(0, known, graphs.Expand(graphs.Reshape(scalars, -1, batch, 1), f.Scalars, batch, points))
+		}
+		nonlinear := func(u graphs.Node) graphs.Node {
+			features := graphs.Reshape(sample(mix(toComplex.T(), u), in, f.samplers), -1, batch*points)
+			terms := gates(features, graphs.Reshape(known, -1, batch*points), weights...)
+			return mix(toComplex, project(graphs.Reshape(terms, -1, channels, batch, points), out, f.projectors))
+		}
 		u := mix(toComplex, x)
 		for range steps {
-			u = limit(advance(u), limits, f.shells)
+			u = limit(advance(u, nonlinear), limits, f.shells)
 		}
 		return mix(toComplex.T(), u)
 	}
-}
-
-// known returns what the network is told besides the field, [feature, batch*anchor].
-func (f *Flow) known(s graphs.Scope, weight graphs.Node, batch int, parameters graphs.Node) graphs.Node {
-	points := kernels.Size(f.Anchors)
-	maps := graphs.MatMul(weight, s.Constant(f.waves, placeWaves, points))
-	features := []graphs.Node{s.Constant(f.fixed, len(f.fixed)/points, 1, points), graphs.Reshape(maps, placeMaps, 1, points)}
-	if parameters != nil {
-		features = append(features, graphs.Reshape(parameters, -1, batch, 1))
-	}
-	for i, feature := range features {
-		features[i] = graphs.Expand(feature, graphs.Dim(feature, 0), batch, points)
-	}
-	return graphs.Reshape(graphs.Concat(0, features...), -1, batch*points)
 }
 
 // Cost returns about how many multiply-adds one evaluation of the ODE takes on one field, and how many floats a gradient keeps of it.

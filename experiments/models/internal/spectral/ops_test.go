@@ -234,12 +234,10 @@ func TestIntegratorsHaveTheirOrders(t *testing.T) {
 		miss := func(steps int) float64 {
 			u := graphtest.Evaluate(t, graphs.NewWeights(0), func(s graphs.Scope) graphs.Node {
 				number := func(x complex64) graphs.Node { return s.Constant([]float32{real(x), imag(x)}, 2, 1, 1, 1) }
-				step := exponentialStep(order, number(z), s.Constant([]float32{1 / float32(steps)}, 1), func(u graphs.Node) graphs.Node {
-					return sumOf(product{number(w), u})
-				})
+				step := exponentialStep(order, number(z), s.Constant([]float32{1 / float32(steps)}, 1))
 				u := number(1)
 				for range steps {
-					u = step(u)
+					u = step(u, func(u graphs.Node) graphs.Node { return sumOf(product{number(w), u}) })
 				}
 				return u
 			})
@@ -265,8 +263,9 @@ func TestOddFiltersShiftTheField(t *testing.T) {
 	}
 	moved := graphtest.Evaluate(t, graphs.NewWeights(0), func(s graphs.Scope) graphs.Node {
 		rates := mix(b.eigenvalues(linear, b.toComplex().Rows/2), s.Constant(filters, len(linear)+1, 1, b.Modes()))
-		step := exponentialStep(1, rates, s.Constant([]float32{1}, 1), func(u graphs.Node) graphs.Node { return graphs.Scale(u, 0) })
-		return mix(b.toComplex().T(), step(mix(b.toComplex(), s.Constant(start, b.Blocks(), 1, 1, b.Modes()))))
+		step := exponentialStep(1, rates, s.Constant([]float32{1}, 1))
+		none := func(u graphs.Node) graphs.Node { return graphs.Scale(u, 0) }
+		return mix(b.toComplex().T(), step(mix(b.toComplex(), s.Constant(start, b.Blocks(), 1, 1, b.Modes())), none))
 	})
 	got := floats.Dot(slices.Concat(plainWaves(b, 0, position)...), moved)
 	for axis := range b {

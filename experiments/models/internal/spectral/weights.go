@@ -33,7 +33,7 @@ func (f *Flow) matrices() []matrix {
 		{"in", len(in) * channels, profiles, unit}, {"out", len(out) * channels, profiles, unit},
 		{"linear", len(linear) * channels, profiles, graphs.Fill(0)}, {"places", placeMaps, placeWaves, graphs.Normal(0.1)},
 	}
-	features := len(in)*channels + len(f.fixed)/kernels.Size(f.Anchors) + placeMaps + f.Parameters
+	features := len(in)*channels + len(f.fixed)/kernels.Size(f.Anchors) + placeMaps + f.Scalars
 	for layer := range f.Depth {
 		all, features = append(all, matrix{fmt.Sprint("gates", layer), 2 * f.Width, features, graphs.FanIn(features, 0.5)}), features+f.Width
 	}
