@@ -71,6 +71,8 @@ func TestDamagedZarr(t *testing.T) {
 	stores := unpackStores(t)
 	_, err := Load(Options{Path: filepath.Join(stores, "terabytes")})
 	checkError(t, err, "claim 4e+03 GB")
+	_, err = Load(Options{Path: filepath.Dir(writeFile(t, ".zarray", `{"shape": [10000, 10000], "chunks": [1, 1], "dtype": "|u1"}`))})
+	checkError(t, err, "claim 1e+08 chunks")
 	for store, file := range map[string]string{
 		"record2": "u/0.0.0.0", "record3": "sun/c/1/0/1/0", "codecs/raw": "c/0/0", "codecs/zlib_fortran": "0.0", "codecs/lz4_nested": "1/0",
 		"codecs/gzip_checksum": "c/1/0", "codecs/blosc": "zarr.json",

@@ -23,7 +23,8 @@ np.savez_compressed("forced.npz", u=f[0, :, :2], height=f[2, 0, 0], depth=f[2, :
 axes = ("member", "valid_time", "lon", "lat")
 record = xr.Dataset(
     {"u": (axes, np.where(f[0] == 1234, np.nan, f[0]), {"units": "K", "valid_max": 1300.0}), "sun": (axes, f[1]),
-     "height": (axes[2:], f[2, 0, 0], {"units": "m"}), "co2": ("valid_time", [400.0, 410, 420]), "nu": ("member", [0.25, 0.5])},
+     "height": (axes[2:], f[2, 0, 0], {"units": "m"}), "co2": ("valid_time", [400.0, 410, 420]), "nu": ("member", [0.25, 0.5]),
+     "cell": (axes[2:], np.arange(20).reshape(4, 5))},
     {"member": [0, 1], "valid_time": np.datetime64("2020-02-28") + np.array([0, 12, 48], "m8[h]"), "lon": x, "lat": 2 - y},
 ).transpose("valid_time", "member", "lat", "lon")
 record.u.encoding = {"dtype": "i2", "scale_factor": 0.5, "add_offset": 100.0, "_FillValue": -999}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -25,6 +26,9 @@ const (
 	freeBytes    = 256 << 20
 	maxExpansion = 200
 )
+
+// A file may claim freeChunks, or a chunk for each of its bytes. Even absent ones take time to look for.
+const freeChunks = 1 << 18
 
 // maxRank bounds the axes of an array.
 const maxRank = 32
@@ -173,7 +177,7 @@ func parse(data []byte) (*File, error) {
 
 // check refuses a file of the given size whose headers claim more than it can plausibly hold.
 func (f *File) check(size int) error {
-	claimed := 0.0 // an int could overflow
+	claimed, chunks := 0.0, 0.0 // an int could overflow
 	for _, a := range f.Arrays {
 		values := float64(a.element.size)
 		for i, n := range a.stored {
@@ -182,13 +186,28 @@ func (f *File) check(size int) error {
 			}
 			values *= float64(max(n, 1))
 		}
-		claimed += values
+		claimed, chunks = claimed+values, chunks+a.chunks()
 	}
 	if claimed > max(freeBytes, maxExpansion*float64(size)) {
 		return fmt.Errorf("its headers claim %.3g GB of values in %d bytes, past the limit of %d to 1: "+
 			"if the file is sound, save it without compression", claimed/1e9, size, maxExpansion)
 	}
+	if chunks > float64(max(freeChunks, size)) {
+		return fmt.Errorf("its headers claim %.3g chunks in %d bytes: if the file is sound, save it in larger chunks", chunks, size)
+	}
 	return nil
+}
+
+// chunks returns about how many chunks reading the array would look for.
+func (a *Array) chunks() float64 {
+	if a.chunk == nil || !a.Numeric() {
+		return 0
+	}
+	count := 1.0
+	for axis, n := range a.stored {
+		count *= math.Ceil(float64(n) / float64(max(1, a.chunk[axis])))
+	}
+	return count
 }
 
 // damaged describes a file that breaks its format.

@@ -194,7 +194,12 @@ func namedDimensions(b *block) bool {
 		}
 		along, own := reading.Only(v.pattern, "TXYZP"), v.Numeric() && v.Target == "" && !slices.Contains(auxiliary, v.name)
 		v.standard = own && along == space && (space != "T" || v.pattern == b.pattern(lead))
-		v.static = own && along != "" && "T"+along == space && !slices.Contains(v.Dims, v.Name)
+		v.static = own && along != "" && "T"+along == space && !locates(v)
 	}
 	return true
+}
+
+// locates reports whether a variable numbers or places the points. z may be a height of the ground.
+func locates(v *variable) bool {
+	return slices.Contains(v.Dims, v.Name) || v.Text("cf_role") != "" || strings.IndexByte("XYP", reading.Role(v.name)) >= 0
 }

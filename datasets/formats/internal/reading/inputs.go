@@ -73,7 +73,7 @@ func (l *Loader) separateInputs(part Part) error {
 		t := &part.Trajectories[n]
 		for i, values := range t.Known.Values {
 			if slices.ContainsFunc(values, func(v float32) bool { return math.IsInf(float64(v), 0) }) {
-				return fmt.Errorf("%s is infinite, or too large for float32: write NaN for a missing value", part.Inputs[i].Name)
+				return fmt.Errorf("%s is infinite, or too large for float32: write NaN for a missing value, or choose other inputs with data.known", part.Inputs[i].Name)
 			}
 		}
 		if part.Inputs != nil {
