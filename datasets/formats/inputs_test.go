@@ -86,11 +86,11 @@ func TestKnownArrays(t *testing.T) {
 
 func TestLongitudesAcrossTheMeridian(t *testing.T) {
 	load := func(like *datasets.Layout, longitudes ...int) *Data {
-		text := "lon,u\n"
+		text := []byte("lon,u\n")
 		for i, longitude := range longitudes {
-			text += fmt.Sprintf("%d,%d\n", longitude, i)
+			text = fmt.Appendf(text, "%d,%d\n", longitude, i)
 		}
-		return mustLoad(t, Options{Path: writeFile(t, "u.csv", text), Like: like})
+		return mustLoad(t, Options{Path: writeFile(t, "u.csv", string(text)), Like: like})
 	}
 	region, older := &load(nil, 350, 3, 10).Layout, &datasets.Layout{Axes: []datasets.Axis{{Name: "x", Max: 350}}, Fields: []datasets.Field{{Name: "u"}}}
 	pair := datasets.Set{Layout: *region, Trajectories: []datasets.Trajectory{{Times: []float64{0}, Points: []float32{2 - 350, 358 - 350}, Values: []float32{0, 1}}}}

@@ -90,7 +90,8 @@ func texts(pairs ...string) (attributes []netcdf.Attribute) {
 func (f *netCDFFile) addCoordinate(name string, along netcdf.Dimension, t table, attributes []netcdf.Attribute) {
 	v := netcdf.Variable{Name: name, Dims: []netcdf.Dimension{along}, Type: netcdf.Float64, Attributes: attributes}
 	if !t.shared {
-		v.Dims, v.Attributes = slices.Concat(f.trajectories, v.Dims), append(attributes, netcdf.NaNFill(v.Type))
+		v.Dims = slices.Concat(f.trajectories, v.Dims)
+		v.Attributes = append(v.Attributes, netcdf.NaNFill(v.Type))
 	}
 	if name != along.Name {
 		f.auxiliary = append(f.auxiliary, name)
