@@ -18,6 +18,7 @@ import (
 
 	"github.com/fieldcast/fieldcast/experiments/internal/match"
 	"github.com/fieldcast/fieldcast/experiments/models"
+	"github.com/fieldcast/fieldcast/experiments/score"
 	"github.com/fieldcast/fieldcast/graphs"
 )
 
@@ -35,8 +36,22 @@ type Header struct {
 	Settings map[string]string  `json:"settings"` // the config keys that training depends on
 	Sized    []string           `json:"sized"`    // those that train.auto_size chose; nil if it was off
 	Task     models.Task        `json:"task"`
-	Data     *match.Description `json:"data,omitempty"` // nil in version 1
+	Data     *match.Description `json:"data,omitempty"`  // nil in version 1
+	Curve    *Curve             `json:"curve,omitempty"` // nil without train.validate
 	Progress
+}
+
+// A Curve follows a model's error through its training.
+type Curve struct {
+	Settings score.Settings `json:"settings"` // under which it is measured
+	Checks   []Check        `json:"checks"`
+}
+
+// A Check is the error of a model's forecasts after so many steps, on a few cases of two splits.
+type Check struct {
+	Step       int          `json:"step"`
+	Train      score.Number `json:"train"`
+	Validation score.Number `json:"validation"`
 }
 
 // Training returns what the header knows of the training data.
@@ -54,10 +69,14 @@ type Progress struct {
 	Workers     int     `json:"workers"`
 	WallSeconds float64 `json:"wall_seconds"`
 	CPUSeconds  float64 `json:"cpu_seconds"`
+
+	// Under train.validate, Kept is the step whose weights did best, and Overfit says that training was stopped early.
+	Kept    *int `json:"kept,omitempty"`
+	Overfit bool `json:"overfit,omitempty"`
 }
 
 // Finished reports whether training has ended.
-func (p Progress) Finished() bool { return p.Step >= p.Steps }
+func (p Progress) Finished() bool { return p.Step >= p.Steps || p.Overfit }
 
 // Write stores the header and the tensors.
 func Write(w io.Writer, header Header, tensors []*graphs.Tensor) error {
@@ -132,10 +151,17 @@ func Decode(data []byte) (*File, error) {
 // version1Sized lists the keys of enf-plus that train.auto_size could choose in version 1, which did not record them.
 var version1Sized = []string{"latents", "width", "ridge", "rollout", "window", "frequency", "many", "few", "points"}
 
-// Restore fills each tensor from the stored one of the same name and shape.
+// Restore fills each tensor from the stored one of the same name and shape. An empty tensor takes the
+// stored shape, for a model whose sizes follow from its training.
 func (f *File) Restore(tensors []*graphs.Tensor) error {
 	for _, t := range tensors {
 		view, ok := f.tensors[t.Name]
+		if ok && len(t.Data) == 0 {
+			t.Shape, t.Data = nil, make([]float32, len(view.Data())/4)
+			for _, n := range view.Shape() {
+				t.Shape = append(t.Shape, int(n)) //nolint:gosec // Decode has held the shape against the data
+			}
+		}
 		if !ok || view.DType() != safetensors.F32 || !slices.Equal(view.Shape(), shapeOf(t)) {
 			return fmt.Errorf("the checkpoint of %s lacks the float32 tensor %q of shape %v: train the model again", f.Model, t.Name, t.Shape)
 		}

@@ -12,24 +12,28 @@ import (
 	"github.com/fieldcast/fieldcast/experiments/models"
 )
 
-// autoSize lets a model choose the settings that are not given. One that has a checkpoint keeps the
-// choice stored there, so that a run resumes even if the model would now choose otherwise.
-func autoSize(ctx context.Context, c *config.Config, name string, data source.Source, stored *checkpoint.File) error {
+// chooseSizes fills in the settings that are not given, from a model's origin or by its own choice. One that has a
+// checkpoint keeps the choice stored there, so that a run resumes even if the model would now choose otherwise.
+func chooseSizes(ctx context.Context, c *config.Config, name string, data source.Source, stored, origin *checkpoint.File) error {
 	kind, err := models.Find(name)
 	if err != nil || kind.Baseline {
 		return err
 	}
 	chosen := []string{}
-	if stored != nil && stored.Sized != nil {
+	switch layout, _ := data.Outline(); {
+	case stored != nil && stored.Sized != nil:
 		chosen = slices.DeleteFunc(slices.Clone(stored.Sized), c.Given)
 		for _, key := range chosen {
 			if err := keys.Of(c).Set(key, stored.Settings[key]); err != nil {
 				return err
 			}
 		}
-	} else {
-		training := source.Training(c, data)
-		set, err := data.Load(ctx, training)
+	case origin != nil:
+		if chosen, err = inherit(c, origin, layout); err != nil {
+			return err
+		}
+	default:
+		set, task, err := source.LoadExamples(ctx, c, data)
 		if err != nil {
 			return err
 		}
@@ -37,7 +41,7 @@ func autoSize(ctx context.Context, c *config.Config, name string, data source.So
 		c.Settings = maps.Clone(c.Settings)
 		c.Settings[name] = kind.Copy(c.Settings[name])
 		given := func(key string) bool { return c.Given(name + "." + key) }
-		kind.AutoSize(c.Settings[name], models.NewTask(set, training.Frames, c.Data.History), set, given)
+		kind.AutoSize(c.Settings[name], task, set, given)
 		for _, key := range keys.Of(c).Changed(keys.Of(&before)) {
 			chosen = append(chosen, key.Name)
 		}
