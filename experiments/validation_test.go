@@ -110,8 +110,8 @@ func TestFromARecordToAForecastWithBands(t *testing.T) {
 	path := toytest.WriteRecord(t, 0, 240)
 	run, found := mustRun(t, recordConfig(t, path, "models=fno", "fno.steps=10"), t.TempDir())
 	if i := slices.IndexFunc(found.Rows, func(r score.Row) bool { return r.Model == "dmd" && r.Split == "test" }); i < 0 ||
-		found.Rows[i].Starts != 32 || found.Rows[i].Skill == nil || found.Rows[i].Coverage == nil {
-		t.Errorf("dmd lacks a test row from 32 starts with skill and coverage: %+v", found.Rows)
+		found.Rows[i].Starts != 30 || found.Rows[i].Skill == nil || found.Rows[i].Coverage == nil {
+		t.Errorf("dmd lacks a test row from 30 starts with skill and coverage: %+v", found.Rows)
 	}
 	var log strings.Builder
 	for _, dates := range [][]string{{"1970-01-11T05:00"}, {"1970-01-11T20:00"}} { // the second is beyond the stored bands
@@ -135,7 +135,7 @@ func TestFromARecordToAForecastWithBands(t *testing.T) {
 		t.Errorf("the best is %s, and predict said %q", best, log.String())
 	}
 	_, err := Lab{}.Predict(t.Context(), run, Query{Input: formats.Options{Path: path}, Times: []float64{100}, Interval: true})
-	toytest.WantError(t, err, "reaches 39 frames ahead")
+	toytest.WantError(t, err, "reaches 37 frames ahead")
 
 	if err := os.Remove(path); err != nil {
 		t.Fatal(err)
@@ -145,7 +145,7 @@ func TestFromARecordToAForecastWithBands(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, row := range again.Rows {
-		if row.Split != "test" || row.Window == "leads" && (row.Starts != 12 || row.Coverage == nil) {
+		if row.Split != "test" || row.Window == "leads" && (row.Starts != 10 || row.Coverage == nil) {
 			t.Errorf("a new file of 20 frames gave the row %+v", row)
 		}
 	}

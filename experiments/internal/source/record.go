@@ -19,11 +19,18 @@ const (
 	heldOutShare = 6
 )
 
+// Under train.auto_size, forecasts of a record of at least longRecord frames start from recordHistory of them.
+// A record rarely measures the whole state, and the frames before the last show how it is changing.
+const recordHistory, longRecord = 3, 60
+
 // splitRecord divides one long trajectory in time order: training, validation, the test. Half a horizon is
 // left out before each of the last two, as neighbouring frames say much about each other.
 func (s *files) splitRecord(log progress.Log, c *config.Config) error {
 	d, record := &c.Data, s.Trajectories[0]
 	frames := min(len(record.Times), cmp.Or(d.Frames, len(record.Times)))
+	if c.Train.AutoSize && c.Train.From == "" && !c.Given("data.history") && frames >= longRecord && (d.Supervised == 0 || d.Supervised > recordHistory) {
+		d.History = recordHistory
+	}
 	horizon := cmp.Or(c.Score.Horizon, min(max(frames/horizonShare, minHorizon), maxHorizon))
 	if d.Supervised = cmp.Or(d.Supervised, d.History+horizon); d.Supervised <= d.History {
 		return fmt.Errorf("data.history=%d leaves nothing to forecast in a window of data.supervised=%d frames: lower it", d.History, d.Supervised)

@@ -62,6 +62,7 @@ type Run struct {
 // KeepSizes records the settings that train.auto_size chose for the run's config.
 func (run Run) KeepSizes(c *config.Config) {
 	values := keys.Of(c).Values()
+	run.Settings["data.history"] = values["data.history"] // which a record or train.from may settle
 	for _, key := range slices.Concat(slices.Collect(maps.Values(c.Sized))...) {
 		run.Settings[key], run.sized[key] = values[key], true
 	}

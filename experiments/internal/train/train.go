@@ -54,6 +54,7 @@ type trainer struct {
 
 	validator *Validator       // nil without validation
 	best      []*graphs.Tensor // the weights at header.Kept
+	mean      []*graphs.Tensor // of the weights since the last check
 }
 
 // Finish does a job in a run's folder.
@@ -83,19 +84,6 @@ func Finish(ctx context.Context, log progress.Log, c *config.Config, dir string,
 	return t.loop(ctx, job.Set, c.Train.CheckpointEvery)
 }
 
-// planChecks prepares validation. A resumed model keeps the settings of its curve, so that the errors compare.
-func (t *trainer) planChecks(ctx context.Context, data source.Source, settings score.Settings) (err error) {
-	curve := cmp.Or(t.header.Curve, &checkpoint.Curve{Settings: settings})
-	if t.validator, err = NewValidator(ctx, data, curve.Settings, t.header.Steps); t.validator == nil {
-		return err
-	}
-	t.header.Curve = curve
-	for _, weight := range t.Model.Weights() {
-		t.best = append(t.best, graphs.NewTensor("best/"+weight.Name, weight.Shape...))
-	}
-	return err
-}
-
 // start brings the model to where its training goes on from.
 func (t *trainer) start(ctx context.Context, job Job, origin string) error {
 	h := &t.header
@@ -103,7 +91,7 @@ func (t *trainer) start(ctx context.Context, job Job, origin string) error {
 	case job.Resume != nil:
 		t.metrics = slices.DeleteFunc(runfolder.ReadMetrics(t.dir, h.Model), func(m runfolder.Metric) bool { return m.Step > h.Step })
 		t.log.Printf("%s: resuming from step %d of %d", h.Model, h.Step, h.Steps)
-		return job.Resume.Restore(slices.Concat(t.Model.State(), t.best))
+		return job.Resume.Restore(slices.Concat(t.Model.State(), t.best, t.mean))
 	case job.Origin != nil:
 		if job.Origin.Restore(t.Model.Weights()) != nil {
 			return fmt.Errorf("train.from: %s has other sizes in %s: remove the keys that set them", h.Model, origin)
@@ -136,10 +124,8 @@ func (t *trainer) loop(ctx context.Context, set *datasets.Set, saveEvery time.Du
 			return fmt.Errorf("%s, step %d: %w", h.Model, h.Step+1, err)
 		}
 		h.Step, sum, count = h.Step+1, sum+loss, count+1
-		if t.validator != nil && slices.Contains(t.validator.Steps, h.Step) {
-			if err := t.check(ctx); err != nil {
-				return err
-			}
+		if err := t.validate(ctx); err != nil {
+			return err
 		}
 		if h.Step%max(1, h.Steps/metricLines) == 0 || h.Finished() {
 			t.metrics = append(t.metrics, runfolder.Metric{Step: h.Step, Loss: sum / count, Seconds: t.before.WallSeconds + t.watch.Wall()})
@@ -161,48 +147,10 @@ func (t *trainer) loop(ctx context.Context, set *datasets.Set, saveEvery time.Du
 	return err
 }
 
-// check adds a point to the curve, copies the weights if they are the best so far, and ends a training
-// that overfits. Like a step, it is not interrupted, so that no checkpoint lies between a step and its check.
-func (t *trainer) check(ctx context.Context) error {
-	h := &t.header
-	check, err := t.validator.Check(context.WithoutCancel(ctx), t.Subject)
-	if err != nil {
-		return fmt.Errorf("validating at step %d: %w", h.Step, err)
-	}
-	check.Step = h.Step
-	checks := append(slices.Clip(h.Curve.Checks), check)
-	h.Curve = &checkpoint.Curve{Settings: h.Curve.Settings, Checks: checks}
-	if best(checks) == len(checks)-1 {
-		h.Kept = new(h.Step)
-		copyValues(t.best, t.Model.Weights())
-	}
-	h.Overfit = h.Step < h.Steps && overfits(checks)
-	return nil
-}
-
-func copyValues(dst, src []*graphs.Tensor) {
-	for i := range dst {
-		copy(dst[i].Data, src[i].Data)
-	}
-}
-
-func (t *trainer) logKept() {
-	h := &t.header
-	if t.validator == nil {
-		return
-	}
-	kept, last := h.Curve.Checks[best(h.Curve.Checks)], h.Curve.Checks[len(h.Curve.Checks)-1]
-	if h.Overfit {
-		t.log.Printf("%s: stopped at step %d of %d, as it overfits: its error was %.3g in training and %.3g on validation",
-			h.Model, h.Step, h.Steps, last.Train, last.Validation)
-	}
-	t.log.Printf("%s: kept the weights of step %d, with an error of %.3g in training and %.3g on validation", h.Model, kept.Step, kept.Train, kept.Validation)
-}
-
 // save writes the log and then the checkpoint. A finished checkpoint drops all but the weights, which are the best ones.
 func (t *trainer) save() error {
 	t.header.WallSeconds, t.header.CPUSeconds = t.before.WallSeconds+t.watch.Wall(), t.before.CPUSeconds+t.watch.CPU()
-	tensors := slices.Concat(t.Model.State(), t.best)
+	tensors := slices.Concat(t.Model.State(), t.best, t.mean)
 	if t.header.Finished() {
 		if tensors = t.Model.Weights(); t.validator != nil {
 			copyValues(tensors, t.best)
