@@ -35,7 +35,9 @@ func Open(name string) (*Run, error) {
 		return nil, err
 	}
 	run := &Run{Config: config.Defaults(), name: name, checkpoints: checkpoints}
-	if configSource != "" {
+	if configSource == "" && checkpoints[checkpoints.Models()[0]].Settings["data.path"] != "" {
+		run.Config.Data.Validation, run.Config.Data.Test = 0, 0 // a file's shares, not the counts of generated data
+	} else if configSource != "" {
 		if run.Config, err = config.Read(configSource); err != nil {
 			return nil, err
 		}

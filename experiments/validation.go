@@ -1,12 +1,9 @@
 package experiments
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
-	"github.com/fieldcast/fieldcast/datasets"
-	"github.com/fieldcast/fieldcast/datasets/solvers"
 	"github.com/fieldcast/fieldcast/experiments/internal/choice"
 	"github.com/fieldcast/fieldcast/experiments/internal/source"
 	"github.com/fieldcast/fieldcast/experiments/score"
@@ -17,7 +14,7 @@ func (l Lab) choose(ctx context.Context, run *Run, data source.Source) error {
 	if !run.Config.Train.Validate {
 		return nil
 	}
-	set, err := loadValidation(ctx, data)
+	set, settings, err := choice.Cases(ctx, data, run.Config.Score)
 	if set == nil || err != nil {
 		return err
 	}
@@ -35,7 +32,7 @@ func (l Lab) choose(ctx context.Context, run *Run, data source.Source) error {
 			subjects = append(subjects, subject)
 		}
 	}
-	if run.choice, err = choice.Make(ctx, subjects, set, run.Config.Score, source.IsRecord(data)); err != nil {
+	if run.choice, err = choice.Make(ctx, subjects, set, settings, source.IsRecord(data)); err != nil {
 		return err
 	}
 	run.Config.Settings = stored.Config.Settings
@@ -43,19 +40,9 @@ func (l Lab) choose(ctx context.Context, run *Run, data source.Source) error {
 	return run.choice.Save(run.name)
 }
 
-// loadValidation returns as much of the validation split as ranks and calibrates models, or nil if there is none.
-func loadValidation(ctx context.Context, data source.Source) (*datasets.Set, error) {
-	part := source.Whole(data, solvers.Validation)
-	if part.Count = min(part.Count, choice.MaxCases); part.Count == 0 {
-		return nil, nil
-	}
-	return data.Load(ctx, part)
-}
-
 // calibrate gives the subjects bands for the run's score settings, or none if the data has no validation split.
 func calibrate(ctx context.Context, settings score.Settings, data source.Source, subjects []score.Subject) error {
-	set, err := loadValidation(ctx, data)
-	settings.Starts = cmp.Or(settings.Starts, choice.MaxCases)
+	set, settings, err := choice.Cases(ctx, data, settings)
 	for i := 0; i < len(subjects) && err == nil; i++ {
 		if subjects[i].Bands = nil; set != nil {
 			subjects[i].Bands, err = score.Calibrate(ctx, subjects[i], set, settings)

@@ -16,6 +16,7 @@ import (
 	"github.com/fieldcast/fieldcast/experiments/internal/preflight"
 	"github.com/fieldcast/fieldcast/experiments/internal/progress"
 	"github.com/fieldcast/fieldcast/experiments/internal/runfolder"
+	"github.com/fieldcast/fieldcast/experiments/internal/source"
 	"github.com/fieldcast/fieldcast/experiments/internal/toytest"
 	"github.com/fieldcast/fieldcast/experiments/score"
 )
@@ -66,7 +67,7 @@ func TestValidationKeepsTheBestWeightsAndResumesExactly(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	set, loadErr := loadValidation(t.Context(), data)
+	set, loadErr := data.Load(t.Context(), source.Whole(data, "validation"))
 	subject, buildErr := run.Model("toy")
 	if err := errors.Join(loadErr, buildErr); err != nil {
 		t.Fatal(err)
@@ -136,6 +137,14 @@ func TestFromARecordToAForecastWithBands(t *testing.T) {
 	}
 	_, err := Lab{}.Predict(t.Context(), run, Query{Input: formats.Options{Path: path}, Times: []float64{100}, Interval: true})
 	toytest.WantError(t, err, "reaches 37 frames ahead")
+
+	lone, err := Open(filepath.Join(run.name, "fno.safetensors"))
+	if err == nil {
+		_, err = Lab{}.Predict(t.Context(), lone, Query{Input: formats.Options{Path: path}, Interval: true})
+	}
+	if err != nil {
+		t.Errorf("a lone checkpoint gives no bands: %v", err)
+	}
 
 	if err := os.Remove(path); err != nil {
 		t.Fatal(err)

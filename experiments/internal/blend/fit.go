@@ -22,12 +22,19 @@ const longStarts, longHorizons = 4, 8
 // for all later leads together, so that a member that blows up in a long forecast has no part in it.
 func Fit(ctx context.Context, subjects []forecast.Subject, set *datasets.Set, horizon, starts int) ([]Member, error) {
 	history := subjects[0].Task.History
-	near, err := errorProducts(ctx, subjects, cases(set, history, horizon, horizon, starts))
+	short, _ := forecast.Starts(set, history, horizon, starts)
+	long, _ := forecast.EveryStart(set, history, horizon, longStarts, func(_, left int) int {
+		if left <= horizon {
+			return 0
+		}
+		return min(left, longHorizons*horizon)
+	})
+	near, err := errorProducts(ctx, subjects, short.Trajectories)
 	if err != nil {
 		return nil, err
 	}
-	far, err := errorProducts(ctx, subjects, cases(set, history, horizon+1, longHorizons*horizon, longStarts))
-	if err != nil || near[0] == nil {
+	far, err := errorProducts(ctx, subjects, long.Trajectories)
+	if err != nil || len(near[0]) < horizon {
 		return nil, err
 	}
 	members := make([]Member, len(subjects))
@@ -56,23 +63,6 @@ func Fit(ctx context.Context, subjects []forecast.Subject, set *datasets.Set, ho
 		}
 	}
 	return slices.DeleteFunc(members, func(m Member) bool { return m.Share() == 0 }), nil
-}
-
-// cases returns at most limit evenly spaced windows of a set: a history, and from least to most frames after it.
-func cases(set *datasets.Set, history, least, most, limit int) (kept []datasets.Trajectory) {
-	var all []datasets.Trajectory
-	for _, t := range set.Trajectories {
-		for first := 0; first+history+least <= len(t.Times); first++ {
-			if !forecast.Empty(t.Frame(first + history - 1)) {
-				all = append(all, t.Window(first, min(first+history+most, len(t.Times))))
-			}
-		}
-	}
-	count := min(len(all), limit)
-	for i := range count {
-		kept = append(kept, all[i*len(all)/count])
-	}
-	return kept
 }
 
 // errorProducts returns, for each [channel][lead], the sums of the products of every two subjects' errors.

@@ -10,8 +10,10 @@ import (
 	"strings"
 
 	"github.com/fieldcast/fieldcast/datasets"
+	"github.com/fieldcast/fieldcast/datasets/solvers"
 	"github.com/fieldcast/fieldcast/experiments/internal/blend"
 	"github.com/fieldcast/fieldcast/experiments/internal/folder"
+	"github.com/fieldcast/fieldcast/experiments/internal/source"
 	"github.com/fieldcast/fieldcast/experiments/score"
 )
 
@@ -20,8 +22,31 @@ const (
 	version = 1
 )
 
-// MaxCases is the most trajectories, or starts of a record, on which models are ranked and calibrated.
-const MaxCases = 64
+// Models are ranked and calibrated on as many cases as hold caseValues values, within these bounds.
+const (
+	minCases, maxCases = 4, 128
+	caseValues         = 16 << 20
+)
+
+// Cases returns the part of the validation split on which models are ranked and calibrated, and the settings
+// with the number of its starts. The set is nil if there is no such split.
+func Cases(ctx context.Context, data source.Source, settings score.Settings) (*datasets.Set, score.Settings, error) {
+	part := source.Whole(data, solvers.Validation)
+	if part.Count = min(part.Count, maxCases); part.Count == 0 {
+		return nil, settings, nil
+	}
+	set, err := data.Load(ctx, part)
+	if err != nil {
+		return nil, settings, err
+	}
+	frames := part.Frames
+	if settings.Protocol == "starts" {
+		frames = cmp.Or(settings.Horizon, frames)
+	}
+	cases := min(max(caseValues/(frames*len(set.Trajectories[0].Frame(0))), minCases), maxCases)
+	settings.Starts = min(cmp.Or(settings.Starts, cases), cases)
+	return source.Head(set, cases), settings, nil
+}
 
 // A Choice is what the validation split says of a run. The zero Choice says nothing.
 type Choice struct {
@@ -72,14 +97,14 @@ func (c Choice) Describe(model string) string {
 	}
 	var parts []string
 	for _, member := range c.Blend {
-		parts = append(parts, fmt.Sprintf("%.2f %s", member.Share(), member.Model))
+		parts = append(parts, fmt.Sprintf("%.2g %s", member.Share(), member.Model))
 	}
 	return fmt.Sprintf("%s (%s)", model, strings.Join(parts, " + "))
 }
 
-// Make ranks and calibrates the subjects on a validation set. For a record it adds their blend, unless that is one of them.
+// Make ranks and calibrates the subjects on what [Cases] returns. For a record it adds their blend, unless that is one of them.
 func Make(ctx context.Context, subjects []score.Subject, set *datasets.Set, settings score.Settings, record bool) (c Choice, err error) {
-	c.Version, settings.Starts = version, cmp.Or(settings.Starts, MaxCases)
+	c.Version = version
 	if record {
 		if c.Blend, err = blend.Fit(ctx, subjects, set, settings.Horizon, settings.Starts); err != nil {
 			return c, err

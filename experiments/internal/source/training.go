@@ -50,12 +50,13 @@ func LoadExamples(ctx context.Context, c *config.Config, data Source) (*datasets
 	return set, task, err
 }
 
-// OutlineTask returns the task of [LoadExamples] as far as it is known without any values.
+// OutlineTask returns the task of [LoadExamples] without its scale, and without generating any data.
 func OutlineTask(c *config.Config, data Source) models.Task {
 	layout, _ := data.Outline()
 	part := Training(c, data)
 	task := models.Task{Layout: layout, Trajectories: part.Count, Frames: part.Frames, History: c.Data.History}
 	if s, ok := data.(*files); ok {
+		task.Gaps = models.FindGaps(s.splits[solvers.Train], layout.Channels())
 		_, task = Examples(c, data, &datasets.Set{Trajectories: s.splits[solvers.Train]}, task)
 	}
 	return task

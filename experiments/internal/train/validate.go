@@ -12,11 +12,12 @@ import (
 	"github.com/fieldcast/fieldcast/experiments/score"
 )
 
-// All checks together forecast about one frame for each step of training, which itself takes several frames
+// All checks together forecast about one frame for every two steps of training, each of which takes several frames
 // forward and back. Within that, these bound the checks, and the validation cases in each.
 const (
 	minChecks, maxChecks = 4, 20
-	minCases, maxCases   = 6, 32
+	minCases, maxCases   = 2, 32
+	minFrames            = 144 // that the cases of a check forecast, so that short ones are not judged by too few
 )
 
 // A Validator measures a model's forecasts at some steps of its training. Its steps and cases follow
@@ -39,12 +40,12 @@ func NewValidator(ctx context.Context, data source.Source, settings score.Settin
 	if settings.Protocol == "starts" && settings.Horizon > 0 {
 		leads = settings.Horizon
 	}
-	affordable := 2 * steps / (3 * leads * len(settings.Observed)) // validation cases, over all checks
-	v = &Validator{settings: settings, cases: min(max(affordable/maxChecks, minCases), maxCases)}
+	affordable := steps / (3 * leads * len(settings.Observed)) // validation cases, over all checks
+	v = &Validator{settings: settings, cases: min(max(affordable/maxChecks, minFrames/leads, minCases), maxCases)}
 	// Checks crowd toward the start, where a model with little data is at its best.
 	checks := min(max(affordable/v.cases, minChecks), maxChecks)
 	for k := 1; k <= checks; k++ {
-		v.Steps = append(v.Steps, int(math.Ceil(float64(steps)*math.Pow(float64(k)/float64(checks), 1.5))))
+		v.Steps = append(v.Steps, (steps*k*k+checks*checks-1)/(checks*checks))
 	}
 	v.Steps = slices.Compact(v.Steps)
 	train.Count, validation.Count = min(train.Count, v.cases/2), min(validation.Count, v.cases)
