@@ -88,7 +88,7 @@ func (t *trainer) check(ctx context.Context) error {
 		h.Kept = new(h.Step)
 		copyValues(t.best, t.Model.Weights())
 	}
-	h.Overfit = h.Step < h.Steps && overfits(checks)
+	h.Overfit = h.Step < h.Steps && overfits(checks, h.Steps)
 	return nil
 }
 

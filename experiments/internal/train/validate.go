@@ -91,18 +91,25 @@ func finite(n score.Number) float64 {
 	return float64(n)
 }
 
-// A model overfits if each of the last `patience` checks, against the best one, is worse on validation by
-// the factor worse, and better on training by the factor better.
+// A model overfits if a third of its steps have passed since its best check, and each of the last `patience`
+// checks is better than that one on training by the factor better, and worse on validation by a factor
+// from worse to unstable.
 const (
-	patience      = 5
-	worse, better = 1.05, 1.25
+	patience        = 5
+	better          = 1.25
+	worse, unstable = 1.05, 4
 )
 
-// overfits reports whether the two errors have parted for good. A validation error that only stalls or
-// wavers, as it may until the learning rate falls, does not count: the training error then does the same.
-func overfits(checks []checkpoint.Check) bool {
+// overfits reports whether the two errors have parted for good, in a training of so many steps. It gives a model
+// that improves late its chance: while the learning rate is high, both errors may stall or waver together, and
+// until a model has trained on rollouts, some of its forecasts may blow up.
+func overfits(checks []checkpoint.Check, steps int) bool {
 	at := best(checks)
-	return len(checks)-at > patience && !slices.ContainsFunc(checks[len(checks)-patience:], func(c checkpoint.Check) bool {
-		return finite(c.Validation) < worse*finite(checks[at].Validation) || better*finite(c.Train) > finite(checks[at].Train)
+	if len(checks)-at <= patience || checks[len(checks)-1].Step-checks[at].Step < steps/3 {
+		return false
+	}
+	return !slices.ContainsFunc(checks[len(checks)-patience:], func(c checkpoint.Check) bool {
+		rise := finite(c.Validation) / finite(checks[at].Validation)
+		return rise < worse || rise > unstable || better*finite(c.Train) > finite(checks[at].Train)
 	})
 }
