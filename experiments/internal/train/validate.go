@@ -12,11 +12,12 @@ import (
 	"github.com/fieldcast/fieldcast/experiments/score"
 )
 
-// All checks together forecast about one frame for each step of training, which itself takes several frames
+// All checks together forecast about one frame for every two steps of training, each of which takes several frames
 // forward and back. Within that, these bound the checks, and the validation cases in each.
 const (
 	minChecks, maxChecks = 4, 20
-	minCases, maxCases   = 6, 32
+	minCases, maxCases   = 2, 32
+	minFrames            = 144 // that the cases of a check forecast, so that short ones are not judged by too few
 )
 
 // A Validator measures a model's forecasts at some steps of its training. Its steps and cases follow
@@ -39,12 +40,12 @@ func NewValidator(ctx context.Context, data source.Source, settings score.Settin
 	if settings.Protocol == "starts" && settings.Horizon > 0 {
 		leads = settings.Horizon
 	}
-	affordable := 2 * steps / (3 * leads * len(settings.Observed)) // validation cases, over all checks
-	v = &Validator{settings: settings, cases: min(max(affordable/maxChecks, minCases), maxCases)}
+	affordable := steps / (3 * leads * len(settings.Observed)) // validation cases, over all checks
+	v = &Validator{settings: settings, cases: min(max(affordable/maxChecks, minFrames/leads, minCases), maxCases)}
 	// Checks crowd toward the start, where a model with little data is at its best.
 	checks := min(max(affordable/v.cases, minChecks), maxChecks)
 	for k := 1; k <= checks; k++ {
-		v.Steps = append(v.Steps, int(math.Ceil(float64(steps)*math.Pow(float64(k)/float64(checks), 1.5))))
+		v.Steps = append(v.Steps, (steps*k*k+checks*checks-1)/(checks*checks))
 	}
 	v.Steps = slices.Compact(v.Steps)
 	train.Count, validation.Count = min(train.Count, v.cases/2), min(validation.Count, v.cases)
@@ -90,18 +91,25 @@ func finite(n score.Number) float64 {
 	return float64(n)
 }
 
-// A model overfits if each of the last `patience` checks, against the best one, is worse on validation by
-// the factor worse, and better on training by the factor better.
+// A model overfits if a third of its steps have passed since its best check, and each of the last `patience`
+// checks is better than that one on training by the factor better, and worse on validation by a factor
+// from worse to unstable.
 const (
-	patience      = 5
-	worse, better = 1.05, 1.25
+	patience        = 5
+	better          = 1.25
+	worse, unstable = 1.05, 4
 )
 
-// overfits reports whether the two errors have parted for good. A validation error that only stalls or
-// wavers, as it may until the learning rate falls, does not count: the training error then does the same.
-func overfits(checks []checkpoint.Check) bool {
+// overfits reports whether the two errors have parted for good, in a training of so many steps. It gives a model
+// that improves late its chance: while the learning rate is high, both errors may stall or waver together, and
+// until a model has trained on rollouts, some of its forecasts may blow up.
+func overfits(checks []checkpoint.Check, steps int) bool {
 	at := best(checks)
-	return len(checks)-at > patience && !slices.ContainsFunc(checks[len(checks)-patience:], func(c checkpoint.Check) bool {
-		return finite(c.Validation) < worse*finite(checks[at].Validation) || better*finite(c.Train) > finite(checks[at].Train)
+	if len(checks)-at <= patience || checks[len(checks)-1].Step-checks[at].Step < steps/3 {
+		return false
+	}
+	return !slices.ContainsFunc(checks[len(checks)-patience:], func(c checkpoint.Check) bool {
+		rise := finite(c.Validation) / finite(checks[at].Validation)
+		return rise < worse || rise > unstable || better*finite(c.Train) > finite(checks[at].Train)
 	})
 }
