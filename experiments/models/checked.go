@@ -137,7 +137,7 @@ func (c *checked) checkWindow(w Window, last float64) error {
 	unusable := func(noise float32) bool { return !(noise >= 0 && noise <= math.MaxFloat32) }
 	switch {
 	case !Assimilates(c.Model):
-		return errors.New("the model starts from its last frames, and cannot use a window of readings: use the dense form of enf-plus")
+		return errors.New("the model starts from its last frames, and cannot use a window of readings: use enf-plus, and on a lattice with data.history=1 and no fine.modes")
 	case w.Noise != nil && (len(w.Noise) != channels || slices.ContainsFunc(w.Noise, unusable)):
 		return fmt.Errorf("the noise %v must be a standard deviation from 0 on for each of the %d channels", w.Noise, channels)
 	}

@@ -2,12 +2,9 @@ package enfplus
 
 import (
 	"math"
-	"slices"
 
-	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/experiments/models"
 	"github.com/fieldcast/fieldcast/experiments/models/internal/batching"
-	"github.com/fieldcast/fieldcast/experiments/models/internal/latent"
 	"github.com/fieldcast/fieldcast/experiments/models/internal/spectral"
 	"github.com/fieldcast/fieldcast/graphs"
 	"github.com/fieldcast/fieldcast/graphs/kernels"
@@ -72,7 +69,13 @@ const mostScattered = 1 << 16
 
 func (m *latticeModel) forecast(r models.Request, plan *graphs.Plan, p stepper) []float32 {
 	f := m.forecaster
-	start, positions, dims, channels := spectral.Pad(m.encode(r.Seen), f.seen, f.whole.Modes()), m.positions(r.Points), len(m.fine), m.Layout.Channels()
+	var start []float32
+	if r.Window == nil {
+		start = spectral.Pad(m.encode(r.Seen), f.seen, f.whole.Modes())
+	} else {
+		start = m.assimilate(r, plan, p)
+	}
+	positions, dims, channels := m.positions(r.Points), len(m.fine), m.Layout.Channels()
 	count, block := len(r.Points)/dims, max(1, len(r.Points)/dims)
 	if cells := m.cells(positions); cells != nil {
 		positions = m.snap(cells)
@@ -95,60 +98,6 @@ func (m *latticeModel) forecast(r models.Request, plan *graphs.Plan, p stepper) 
 		})
 	}
 	return values
-}
-
-// snap returns the exact positions of cells of the training grid.
-func (s series) snap(cells []int) []float64 {
-	lines, positions := s.fine.Lines(s.Layout.Grid), make([]float64, len(cells)*len(s.fine))
-	for p, cell := range cells {
-		for axis := len(lines) - 1; axis >= 0; axis, cell = axis-1, cell/len(lines[axis]) {
-			positions[p*len(lines)+axis] = lines[axis][cell%len(lines[axis])]
-		}
-	}
-	return positions
-}
-
-// encode returns the coefficients [block, channel, mode] of the history, on the fine basis. A whole frame on the
-// training grid gives them exactly. Any other is fitted, with the training data's spectrum as the prior.
-func (m *latticeModel) encode(seen datasets.Trajectory) []float32 {
-	positions, blocks, modes := m.positions(seen.Points), m.fine.Blocks(), m.fine.Modes()
-	count, cells := len(positions)/len(m.fine), m.cells(positions)
-	values, all := make([]float32, m.channels*count), make([]float32, blocks*m.channels*modes)
-	m.place(values, 0, seen, len(seen.Times)-m.History)
-	chosen := batching.Range(0, count)
-	if _, onLines := m.fine.Grid(positions); onLines == nil && count > latent.MaxObserved {
-		chosen = graphs.Random(m.Seed, "observed", 0).Perm(count)[:latent.MaxObserved]
-	}
-	var sites *spectral.Sites
-	for channel := range m.channels {
-		var coefficients []float32
-		if row := batching.Slot(values, channel, count); cells != nil && !slices.ContainsFunc(row, batching.Missing) {
-			coefficients = m.analyse(row, cells)
-		} else {
-			if sites == nil {
-				sites = m.fine.NewSites(batching.Gather(positions, len(m.fine), chosen))
-			}
-			row = batching.Gather(row, 1, chosen)
-			coefficients = sites.Fit(row, m.statistics.Prior(channel), m.settings.Ridge)
-			if m.settings.Analogues > 0 {
-				coefficients = sites.Fit(row, m.analogues.Near(coefficients, channel), m.settings.Ridge)
-			}
-		}
-		for block := range blocks {
-			copy(batching.Slot(all, block*m.channels+channel, modes), coefficients[block*modes:])
-		}
-	}
-	return all
-}
-
-// analyse returns the coefficients [block, mode] of values at every cell of the training grid.
-func (s series) analyse(values []float32, cells []int) []float32 {
-	grid, coefficients := make([]float32, s.points), make([]float32, s.fine.Blocks()*s.fine.Modes())
-	for p, cell := range cells {
-		grid[cell] = values[p]
-	}
-	s.analysis.Contract(coefficients, grid, make([]float32, s.analysis.Scratch(1)))
-	return coefficients
 }
 
 // integrate hands use the state at each of a request's times, and how many frames ahead that is. It marches in the

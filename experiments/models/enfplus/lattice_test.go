@@ -128,6 +128,27 @@ func TestLatticeLearnsBurgers(t *testing.T) {
 	copy(gappy.Values[100:], slices.Repeat([]float32{float32(math.NaN())}, 200))
 	check("across a gap", gappy, grid, 0.01, 0, 4)
 
+	// Five noisy readings are far too few for a frame, and six frames of them are enough.
+	reading := func(k int) datasets.Trajectory {
+		seen := u.at(scattered(30)[10*k:][:10], float64(k))
+		for p := range seen.Values {
+			seen.Values[p] += 0.001 * float32(graphs.Random(1, "noise", 5*k+p).NormFloat64())
+		}
+		return seen
+	}
+	truth := graphtest.Widen(u.at(grid, 7).Values)
+	alone := graphtest.Error(forecast(t, m, reading(5), grid, 7), truth)
+	for _, noise := range [][]float32{{0.001}, nil} {
+		window := &models.Window{Earlier: []datasets.Trajectory{reading(3), reading(0), reading(1), reading(2), reading(4)}, Noise: noise}
+		forecasts, err := m.Forecast([]models.Request{{Seen: reading(5), Points: grid, Times: []float64{7}, Window: window}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if miss := graphtest.Error(graphtest.Widen(forecasts[0].Values), truth); miss > alone/3 {
+			t.Errorf("with the noise %v, a window misses by %.2g and its last frame alone by %.2g", noise, miss, alone)
+		}
+	}
+
 	if all, last := forecast(t, m, u.at(grid, 0), sites, 0.3, 2.75, 4), forecast(t, m, u.at(grid, 0), sites, 4); !slices.Equal(all[2*len(last):], last) {
 		t.Error("the forecast at one time depends on the others asked for")
 	}
