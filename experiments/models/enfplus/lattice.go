@@ -19,7 +19,7 @@ type latticeModel struct {
 	analogues  spectral.Analogues
 	weights    *graphs.Weights
 
-	forecaster *forecaster // made from the statistics, once they are known
+	forecaster *forecaster
 
 	basis     spectral.Basis // the modes that the ODE is trained on
 	flow      *spectral.Flow
@@ -36,8 +36,7 @@ func newLatticeModel(c Settings, task models.Task) (models.Model, error) {
 		return nil, err
 	}
 	m := &latticeModel{
-		series: newSeries(task), settings: c, weights: graphs.NewWeights(task.Seed),
-		monitor:   newMonitor(),
+		series: newSeries(task), settings: c, weights: graphs.NewWeights(task.Seed), monitor: newMonitor(),
 		augmenter: batching.Augmenter{Layout: task.Layout, Generators: generators, Seed: task.Seed},
 		trainers:  batching.Plans[int, *graphs.Trainer[*latticePorts]]{},
 	}

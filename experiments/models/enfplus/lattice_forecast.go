@@ -2,6 +2,7 @@ package enfplus
 
 import (
 	"math"
+	"slices"
 
 	"github.com/fieldcast/fieldcast/experiments/models"
 	"github.com/fieldcast/fieldcast/experiments/models/internal/batching"
@@ -13,6 +14,7 @@ import (
 // A forecaster takes a series through time.
 type forecaster struct {
 	flow     *spectral.Flow
+	power    []float32 // of the statistics that it was made from, which training or a checkpoint may replace
 	substeps int
 	team     *graphs.Team[stepper]
 
@@ -32,6 +34,7 @@ func (m *latticeModel) newForecaster(c Settings) (f *forecaster, err error) {
 	c = c.forForecasts()
 	moved := m.fine.With(c.Modes)
 	f = &forecaster{flow: spectral.NewFlow(c.flowSizes(m.Task), trained, moved), substeps: c.Substeps, whole: m.fine}
+	f.power = slices.Clone(m.statistics.Power.Data)
 	if len(c.Fine.Modes) > 0 {
 		f.whole = moved
 	}
@@ -50,7 +53,7 @@ func (m *latticeModel) newForecaster(c Settings) (f *forecaster, err error) {
 
 // Forecast implements models.Model.
 func (m *latticeModel) Forecast(requests []models.Request) ([]models.Forecast, error) {
-	if m.forecaster == nil {
+	if m.forecaster == nil || !slices.Equal(m.forecaster.power, m.statistics.Power.Data) {
 		f, err := m.newForecaster(m.settings)
 		if err != nil {
 			return nil, err

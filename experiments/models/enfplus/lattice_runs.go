@@ -25,8 +25,9 @@ func (s series) runs(train *datasets.Set, usable func(frame []float32) bool) (ru
 		if !slices.Equal(t.Points, train.Trajectories[0].Points) {
 			continue
 		}
-		for first, last := 0, 0; first < len(t.Times); first = max(last, first+1) {
-			for last = first; last < len(t.Times) && !slices.ContainsFunc(t.Frame(last), batching.Missing) && usable(t.Frame(last)); last++ {
+		for first := 0; first < len(t.Times); {
+			last := first
+			for ; last < len(t.Times) && !slices.ContainsFunc(t.Frame(last), batching.Missing) && usable(t.Frame(last)); last++ {
 				if last > first && math.Abs((t.Times[last]-t.Times[last-1])/s.FrameTime-1) > timeTolerance {
 					break
 				}
@@ -34,6 +35,7 @@ func (s series) runs(train *datasets.Set, usable func(frame []float32) bool) (ru
 			if last-first > s.History {
 				runs, held = append(runs, t.Window(first, last)), held+last-first
 			}
+			first = max(last, first+1)
 		}
 	}
 	return runs, float64(held) / float64(all)

@@ -23,8 +23,8 @@ func (m *latticeModel) State() []*graphs.Tensor {
 
 type latticePorts struct {
 	start   graphs.Port   // [block, channel, batch, mode]
-	scalars []graphs.Port // [frame][scalar, batch]
 	targets []graphs.Port // [frame], in the same shape
+	scalars []graphs.Port // [frame][scalar, batch]
 
 	analysis        spectral.Transform
 	values, scratch []float32
@@ -44,14 +44,14 @@ func (m *latticeModel) objective(s graphs.Scope, batch, frames int) *latticePort
 	advance := m.flow.Apply(s, s.Constant([]float32{1 / float32(substeps)}, 1), s.Constant(limits, len(limits)))
 	state, emphasis := p.start.Node, s.Constant(m.emphasis(), m.basis.Modes())
 	factor := lossScale * float32(m.basis.Blocks()*m.basis.Modes()) / float32(frames) // squares add up over waves to the mean over points
-	var errors []graphs.Term
+	var terms []graphs.Term
 	for range frames {
 		target, scalars := s.Input(graphs.Shape(state)...), m.scalarsPort(s, batch)
 		state, p.targets, p.scalars = advance(state, scalars.Node, substeps), append(p.targets, target), append(p.scalars, scalars)
 		miss := graphs.Mul(graphs.Sub(state, target.Node), emphasis)
-		errors = append(errors, graphs.Term{Factor: factor, Node: graphs.MeanSquare(miss)})
+		terms = append(terms, graphs.Term{Factor: factor, Node: graphs.MeanSquare(miss)})
 	}
-	s.Minimise(graphs.Combine(errors...))
+	s.Minimise(graphs.Combine(terms...))
 	return p
 }
 
@@ -84,7 +84,7 @@ func (m *latticeModel) prepare(train *datasets.Set) error {
 			return errors.New("enf-plus.fine.modes needs frames in a row that the grid resolves, and all are rough: raise enf-plus.fine.roughness, or set it to []")
 		}
 	}
-	m.examples, m.flow, m.forecaster = runs, spectral.NewFlow(m.settings.flowSizes(m.Task), m.statistics.Truncated(m.basis), m.basis), nil
+	m.examples, m.flow = runs, spectral.NewFlow(m.settings.flowSizes(m.Task), m.statistics.Truncated(m.basis), m.basis)
 	return nil
 }
 

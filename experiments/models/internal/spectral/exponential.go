@@ -179,11 +179,11 @@ func exponentialStep(order int, z, h graphs.Node) func(u graphs.Node, f term) gr
 		}
 	}
 	half := functions(graphs.Scale(h, 0.5), 3)
-	weigh := func(first, second, third float32) graphs.Node {
-		return graphs.Combine(graphs.Term{Factor: first, Node: phi[1]}, graphs.Term{Factor: second, Node: phi[2]}, graphs.Term{Factor: third, Node: phi[3]})
+	weigh := func(second, third float32) graphs.Node {
+		return graphs.Combine(graphs.Term{Factor: second, Node: phi[2]}, graphs.Term{Factor: third, Node: phi[3]})
 	}
-	halfSlope, slope := graphs.Scale(half[2], 2), weigh(0, 2, 0)
-	firstChange, middle, last := weigh(0, -3, 4), weigh(0, 2, -4), weigh(0, -1, 4)
+	halfSlope, slope := graphs.Scale(half[2], 2), weigh(2, 0)
+	firstChange, middle, last := weigh(-3, 4), weigh(2, -4), weigh(-1, 4)
 	return func(u graphs.Node, f term) graphs.Node {
 		f1 := f(u)
 		u2 := sumOf(product{half[0], u}, product{half[1], f1})

@@ -54,6 +54,11 @@ func NewFlow(sizes Sizes, statistics Statistics, basis Basis) *Flow {
 	if basis.Modes() > statistics.Basis.Modes() {
 		f.extend()
 	}
+	for mode, active := range f.active {
+		if !active { // what a start holds there can only be noise
+			f.damping[mode] = max(1, f.damping[mode])
+		}
+	}
 	in, out, linear := basis.operators(statistics.channels(), sizes.FirstOrder)
 	f.in = f.gains(in, func(onPower, _, power, _ float64) float64 { return 1 / (onPower * power) })
 	f.out = f.conserve(f.gains(out, func(_, onChange, _, change float64) float64 { return change / onChange }))
@@ -150,9 +155,9 @@ func (sizes Sizes) Cost(b Basis, channels int) (work, floats float64) {
 	in, out, _ := b.operators(channels, sizes.FirstOrder)
 	planes, points, coefficients := float64((len(in)+len(out))*channels), float64(kernels.Size(sizes.Anchors)), float64(b.Blocks()*b.Modes())
 	transform, size := 0.0, coefficients
-	for axis := len(b) - 1; axis >= 0; axis-- {
+	for axis, a := range slices.Backward(b) {
 		transform += size * float64(sizes.Anchors[axis])
-		size *= float64(sizes.Anchors[axis]) / float64(b[axis].phases()*b[axis].Modes)
+		size *= float64(sizes.Anchors[axis]) / float64(a.phases()*a.Modes)
 	}
 	gates := float64(sizes.Width * sizes.Depth)
 	return planes*transform + points*gates*(3*planes+gates+32), planes*points + coefficients*float64((len(out)+8)*channels)

@@ -1,6 +1,8 @@
 package spectral
 
 import (
+	"slices"
+
 	"github.com/fieldcast/fieldcast/graphs"
 	"github.com/fieldcast/fieldcast/graphs/kernels"
 )
@@ -91,7 +93,7 @@ func (n *gateNetwork) backward(c *graphs.Call) {
 	for index := range c.Each(n.tiles()) {
 		t := n.tile(c, index)
 		t.fill()
-		for i := len(n.layers) - 1; i >= 0; i-- {
+		for i := range slices.Backward(n.layers) {
 			t.pullBack(i)
 		}
 		for i, first := range [2]int{0, n.inputs[0]} {
