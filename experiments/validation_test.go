@@ -146,6 +146,8 @@ func TestFromARecordToAForecastWithBands(t *testing.T) {
 		t.Errorf("a lone checkpoint gives no bands: %v", err)
 	}
 
+	_, err = evaluate(t, run.name, "", "data.test_path="+path)
+	toytest.WantError(t, err, "holds the data of another split")
 	if err := os.Remove(path); err != nil {
 		t.Fatal(err)
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/datasets/formats"
@@ -14,12 +16,19 @@ import (
 	"github.com/fieldcast/fieldcast/experiments/models"
 )
 
+// fingerprintJoin stands between the fingerprints of data.path and data.validation_path.
+const fingerprintJoin = "+"
+
 // OpenTest returns a source that has only the test split, from data.test_path, in the terms of a trained model.
 func OpenTest(log progress.Log, c *config.Config, training match.Training) (Source, error) {
 	s := &files{splits: map[solvers.Split][]datasets.Trajectory{}, layouts: map[solvers.Split]datasets.Layout{}}
-	data, _, err := s.readSplit(log, &c.Data, solvers.Test, &c.Data.TestPath, c.Data.Test, training)
+	data, fingerprint, err := s.readSplit(log, &c.Data, solvers.Test, &c.Data.TestPath, c.Data.Test, training)
 	if err != nil {
 		return nil, err
+	}
+	if slices.Contains(strings.Split(training.Fingerprint, fingerprintJoin), fingerprint) {
+		s.Close()
+		return nil, errSameData(solvers.Test, data)
 	}
 	s.Set = data.Set
 	return s, nil
@@ -38,7 +47,7 @@ func (s *files) readSeparate(log progress.Log, d *config.Data) error {
 		if fingerprint == trainedOn {
 			return errSameData(solvers.Validation, data)
 		}
-		s.fingerprint, validatedOn = trainedOn+"+"+fingerprint, fingerprint
+		s.fingerprint, validatedOn = trainedOn+fingerprintJoin+fingerprint, fingerprint
 	}
 	if d.TestPath == "" {
 		return nil
