@@ -38,7 +38,8 @@ func (l Lab) Evaluate(ctx context.Context, run *Run, dir string, overrides ...st
 				key.Name, key)
 		}
 	}
-	if c.Data.TestPath != run.Config.Data.TestPath {
+	newFile := c.Data.TestPath != run.Config.Data.TestPath
+	if newFile {
 		scoreNewFile(&c, &run.Config)
 	}
 	rescored := *run
@@ -57,7 +58,10 @@ func (l Lab) Evaluate(ctx context.Context, run *Run, dir string, overrides ...st
 		return nil, err
 	}
 	defer data.Close()
-	run.Config.Score = c.Score
+	if newFile && data.Count(solvers.Train) == 0 { // the results are of that file, and not of the data that the run was trained on
+		c.Data.Settings, c.Data.Viscosity, c.Data.Path = solvers.Settings{Frames: c.Data.Frames}, 0, c.Data.TestPath
+	}
+	run.Config = c
 	if err := source.CheckParts(&c, data, source.Scored(&c, data)); err != nil {
 		return nil, err
 	}

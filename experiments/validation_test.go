@@ -155,6 +155,9 @@ func TestFromARecordToAForecastWithBands(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	if title := again.Tables()[0].Title; strings.Contains(title, path) {
+		t.Errorf("the table of a new file names the old one: %s", title)
+	}
 	for _, row := range again.Rows {
 		if row.Split != "test" || row.Window == "leads" && (row.Starts != 10 || row.Coverage == nil) {
 			t.Errorf("a new file of 20 frames gave the row %+v", row)
