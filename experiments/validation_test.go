@@ -146,12 +146,17 @@ func TestFromARecordToAForecastWithBands(t *testing.T) {
 		t.Errorf("a lone checkpoint gives no bands: %v", err)
 	}
 
+	_, err = evaluate(t, run.name, "", "data.test_path="+path)
+	toytest.WantError(t, err, "holds the data of another split")
 	if err := os.Remove(path); err != nil {
 		t.Fatal(err)
 	}
 	again, err := evaluate(t, run.name, "", "data.test_path="+toytest.WriteRecord(t, 1000, 20))
 	if err != nil {
 		t.Fatal(err)
+	}
+	if title := again.Tables()[0].Title; strings.Contains(title, path) {
+		t.Errorf("the table of a new file names the old one: %s", title)
 	}
 	for _, row := range again.Rows {
 		if row.Split != "test" || row.Window == "leads" && (row.Starts != 10 || row.Coverage == nil) {
