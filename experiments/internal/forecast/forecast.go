@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/experiments/models"
@@ -39,7 +40,9 @@ func Build(name string, settings any, task models.Task, workers int) (Subject, e
 func (s Subject) Parameters() int {
 	n := 0
 	for _, weight := range s.Model.Weights() {
-		n += len(weight.Data)
+		if !strings.HasPrefix(weight.Name, "statistics/") { // measured, not learned
+			n += len(weight.Data)
+		}
 	}
 	return n
 }
