@@ -24,6 +24,8 @@ func TestBundledWeightsStillForecast(t *testing.T) {
 		{"navier-stokes", "enf-plus", 0.03},
 		{"navier-stokes", "dino", 0.35},
 		{"diffusion-3d", "enf-plus", 0.1},
+		{"navier-stokes-lattice", "enf-plus", 0.001},
+		{"turbulence", "enf-plus", 0.02},
 	} {
 		run, err := Open(c.preset)
 		if err != nil {
@@ -33,7 +35,7 @@ func TestBundledWeightsStillForecast(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		set, err := solvers.Request{Settings: run.Config.Data.Settings, Split: solvers.Validation, Count: 1}.Generate(t.Context())
+		set, err := solvers.Request{Settings: run.Config.Data.Settings, Split: solvers.Validation, Count: 1, Frames: frame + 1}.Generate(t.Context())
 		if err != nil {
 			t.Fatal(err)
 		}
