@@ -1,6 +1,10 @@
 package models
 
-import "github.com/fieldcast/fieldcast/datasets"
+import (
+	"time"
+
+	"github.com/fieldcast/fieldcast/datasets"
+)
 
 // A Task is all that a model needs to know of its data to be built. It travels in the checkpoint.
 type Task struct {
@@ -15,6 +19,7 @@ type Task struct {
 	Seed         uint64          `json:"seed"`
 	Gaps         Gaps            `json:"-"` // of the supervised frames, for an estimate of memory
 	Workers      int             `json:"-"`
+	Budget       time.Duration   `json:"-"` // for AutoSize: the time that training may take, or 0 if it is not bound
 }
 
 // A Scale brings data to unit size as (value - Mean) / Spread. It comes from the supervised frames

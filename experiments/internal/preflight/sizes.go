@@ -4,10 +4,12 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/fieldcast/fieldcast/experiments/config"
 	"github.com/fieldcast/fieldcast/experiments/internal/checkpoint"
 	"github.com/fieldcast/fieldcast/experiments/internal/keys"
+	"github.com/fieldcast/fieldcast/experiments/internal/machine"
 	"github.com/fieldcast/fieldcast/experiments/internal/source"
 	"github.com/fieldcast/fieldcast/experiments/models"
 )
@@ -41,6 +43,7 @@ func chooseSizes(ctx context.Context, c *config.Config, name string, data source
 		c.Settings = maps.Clone(c.Settings)
 		c.Settings[name] = kind.Copy(c.Settings[name])
 		given := func(key string) bool { return c.Given(name + "." + key) }
+		task.Workers, task.Budget = machine.Workers(c.Workers), c.Train.Budget/time.Duration(len(c.Models))
 		kind.AutoSize(c.Settings[name], task, set, given)
 		for _, key := range keys.Of(c).Changed(keys.Of(&before)) {
 			chosen = append(chosen, key.Name)

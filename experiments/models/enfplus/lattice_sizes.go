@@ -89,8 +89,15 @@ func (c Settings) latticeBytes(task models.Task) float64 {
 	return 4 * (float64(c.Batch)*(frame+4*fields)*float64(1+min(c.Rollout, task.Frames)) + 2*tables*fields*float64(task.Workers))
 }
 
-// frameWork is about the most multiply-adds that the forecast of one frame may take: 30 ms of a core.
-const frameWork = 3e9
+// frameWork returns the most multiply-adds that the forecast of one frame may take, if training is to get the
+// 2,000 steps that it needs. A step takes ten times that, and each of two cores does about 7e10 a second.
+func frameWork(task models.Task) float64 {
+	const most = 3e9 // which bounds the memory of a gradient
+	if task.Budget == 0 {
+		return most
+	}
+	return min(most, task.Budget.Seconds()*float64(min(max(task.Workers, 1), 2))*7e10/(2000*10))
+}
 
 // sizeLattice chooses a lattice, and settings that suit one. It reports false if the data needs the dense form:
 // it is scattered, gappy or uneven in space or time, has known fields, or lies on a tiny grid.
@@ -112,19 +119,25 @@ func (c *Settings) sizeLattice(task models.Task, train *datasets.Set, given func
 		c.ODEHidden, c.ODELayers = 2*c.ODEHidden, 3
 	}
 	c.Rate, c.Beta2, c.Decay, c.Ridge = 0.02, 0.99, 0, 1e-4
-	// Fewer modes are cheaper twice over, as they also allow longer steps. Give up the faintest until a frame is affordable.
+	// Until a frame is affordable, give up the faintest modes, which also allows longer steps. Then give up steps, and only then modes that show.
+	const faint, leastSubsteps = 1e-5, 2
 	for tolerance := spectral.Negligible; ; tolerance *= 2 {
 		if !given("modes") {
 			c.Modes = statistics.Extent(tolerance)
 		}
 		c.fitSolver(task, statistics)
-		if work, _ := c.frameCost(task); work <= frameWork || c.Substeps == 1 || given("modes") || tolerance > 0.1 {
+		work, _ := c.frameCost(task)
+		if tolerance > faint && work > frameWork(task) && c.Substeps > leastSubsteps {
+			c.Substeps = max(leastSubsteps, int(float64(c.Substeps)*frameWork(task)/work))
+			work, _ = c.frameCost(task)
+		}
+		if work <= frameWork(task) || c.Substeps == 1 || tolerance > 1e-3 {
 			break
 		}
 	}
 	work, _ := c.frameCost(task)
 	c.Batch, c.Rollout = 2, 4
-	if small := work < frameWork/1000; small { // a step's fixed costs would outweigh so small a batch
+	if small := work < 3e6; small { // a step's fixed costs would outweigh so small a batch
 		c.Batch, c.Rollout = 16, 10
 	}
 	return true

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/experiments/models"
@@ -287,4 +288,21 @@ func TestLatticeReadsKnownScalars(t *testing.T) {
 	c, task := sized(set, 1)
 	got := forecast(t, train(t, build(t, c, task), set, 0, c.Steps), truth.Window(0, 1), truth.Points, truth.Times...)
 	graphtest.Close(t, "forecast", got, graphtest.Widen(truth.Values), 0.02)
+}
+
+func TestAutoSizeHeedsTheBudget(t *testing.T) {
+	set := trainingSet(plane(true, 32, 32), func(seed int) solution {
+		return func(point []float32, t float64) float64 {
+			return burgers(seed)([]float32{point[0] - float32(float64(seed%5)*t), point[1]}, 0)
+		}
+	})
+	ample, task := sized(set, 1)
+	kind, _ := models.Find("enf-plus")
+	short := kind.Defaults().(*Settings)
+	task.Budget = 10 * time.Second
+	kind.AutoSize(short, task, set, func(string) bool { return false })
+	before, _ := ample.frameCost(task)
+	if after, _ := short.frameCost(task); before <= frameWork(task) || after > frameWork(task) {
+		t.Errorf("a frame takes %.2g without a budget and %.2g with one, which affords %.2g", before, after, frameWork(task))
+	}
 }

@@ -94,6 +94,10 @@ func (m *latticeModel) Train(train *datasets.Set, step int) (float64, error) {
 		if err := m.prepare(train); err != nil {
 			return 0, err
 		}
+		// A trial of the time that steps take starts in mid-schedule, and must not meet SOAP's slow first steps.
+		if count := m.optimiser.State()[0].Data; count[0] == 0 {
+			count[0] = float32(step)
+		}
 	}
 	c, frames := m.settings, 1
 	if 4*step >= 3*c.Steps {
