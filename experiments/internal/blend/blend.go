@@ -22,7 +22,16 @@ const Name = "blend"
 // A Member is one of the forecasts that a blend takes in.
 type Member struct {
 	Model   string      `json:"model"`
-	Weights [][]float64 `json:"weights"` // [lead][channel], from a lead of one frame on
+	Recent  bool        `json:"recent,omitempty"` // the model starts from the mean of the frames seen
+	Weights [][]float64 `json:"weights"`          // [lead][channel], from a lead of one frame on
+}
+
+// String names the member.
+func (m Member) String() string {
+	if m.Recent {
+		return "recent mean"
+	}
+	return m.Model
 }
 
 // weight is linear between whole leads, and constant beyond the first and the last.
@@ -51,6 +60,9 @@ func New(members []Member, open func(model string) (forecast.Subject, error)) (f
 		}
 		if len(member.Weights) == 0 || slices.ContainsFunc(member.Weights, func(w []float64) bool { return len(w) != subject.Task.Layout.Channels() }) {
 			return subject, fmt.Errorf("the blend's weights of %s do not fit its channels: run compare again", member.Model)
+		}
+		if member.Recent {
+			subject.Model = recentMean{subject.Model}
 		}
 		m.subjects = append(m.subjects, subject)
 	}
@@ -81,7 +93,7 @@ func (m *model) Forecast(requests []models.Request) ([]models.Forecast, error) {
 	for i, member := range m.members {
 		forecasts, err := m.subjects[i].Model.Forecast(requests)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", member.Model, err)
+			return nil, fmt.Errorf("%s: %w", member, err)
 		}
 		for n, r := range requests {
 			if i == 0 {

@@ -74,3 +74,36 @@ func TestBiasesCancelUntilAMemberBlowsUp(t *testing.T) {
 		}
 	}
 }
+
+// last repeats the last frame seen.
+type last struct{ models.Model }
+
+func (last) Forecast(requests []models.Request) ([]models.Forecast, error) {
+	forecasts := make([]models.Forecast, len(requests))
+	for i, r := range requests {
+		forecasts[i].Values = slices.Repeat(r.Seen.Frame(len(r.Seen.Times)-1), len(r.Times))
+	}
+	return forecasts, nil
+}
+
+func TestTheRecentMeanEvensOutNoiseAndSkipsGaps(t *testing.T) {
+	layout := datasets.Layout{Axes: make([]datasets.Axis, 1), Fields: make([]datasets.Field, 1)}
+	record := datasets.Trajectory{Points: []float32{0}}
+	for k := range 40 { // any three frames in a row have the mean 7
+		record.Times, record.Values = append(record.Times, float64(k)), append(record.Values, float32(6+k%3))
+	}
+	subject := forecast.Subject{Kind: models.Kind{Name: persistence}, Model: last{}, Task: models.Task{Layout: layout, History: 3, FrameTime: 1}}
+	members, err := Fit(t.Context(), []forecast.Subject{subject}, &datasets.Set{Layout: layout, Trajectories: []datasets.Trajectory{record}}, 2, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	blended, err := New(members, func(string) (forecast.Subject, error) { return subject, nil })
+	if err != nil {
+		t.Fatal(err)
+	}
+	seen := datasets.Trajectory{Points: record.Points, Times: []float64{0, 1, 2}, Values: []float32{20, float32(math.NaN()), 30}}
+	got, err := blended.Model.Forecast([]models.Request{{Seen: seen, Points: record.Points, Times: []float64{3}}})
+	if err != nil || got[0].Values[0] != 25 || seen.Values[2] != 30 {
+		t.Errorf("the blend %v forecasts %v (%v) and leaves the input %v, want 25", members, got, err, seen.Values)
+	}
+}

@@ -21,6 +21,7 @@ const longStarts, longHorizons = 4, 8
 // Each lead up to the horizon has its own weights. Over a second horizon they pass into those that are best
 // for all later leads together, so that a member that blows up in a long forecast has no part in it.
 func Fit(ctx context.Context, subjects []forecast.Subject, set *datasets.Set, horizon, starts int) ([]Member, error) {
+	members, subjects := candidates(subjects)
 	history := subjects[0].Task.History
 	short, _ := forecast.Starts(set, history, horizon, starts)
 	long, _ := forecast.EveryStart(set, history, horizon, longStarts, func(_, left int) int {
@@ -37,9 +38,8 @@ func Fit(ctx context.Context, subjects []forecast.Subject, set *datasets.Set, ho
 	if err != nil || len(near[0]) < horizon {
 		return nil, err
 	}
-	members := make([]Member, len(subjects))
-	for i, subject := range subjects {
-		members[i] = Member{subject.Kind.Name, make([][]float64, 2*horizon)}
+	for i := range members {
+		members[i].Weights = make([][]float64, 2*horizon)
 	}
 	for c, byLead := range near {
 		weights := make([][]float64, 2*horizon) // [lead][member]
@@ -63,6 +63,19 @@ func Fit(ctx context.Context, subjects []forecast.Subject, set *datasets.Set, ho
 		}
 	}
 	return slices.DeleteFunc(members, func(m Member) bool { return m.Share() == 0 }), nil
+}
+
+// candidates returns the members that a blend may have, without weights, and what forecasts for each.
+// They are the subjects and, if forecasts start from several frames, the recent mean.
+func candidates(subjects []forecast.Subject) (members []Member, forecasters []forecast.Subject) {
+	for _, subject := range subjects {
+		members, forecasters = append(members, Member{Model: subject.Kind.Name}), append(forecasters, subject)
+		if subject.Kind.Name == persistence && subject.Task.History > 1 {
+			subject.Model = recentMean{subject.Model}
+			members, forecasters = append(members, Member{Model: persistence, Recent: true}), append(forecasters, subject)
+		}
+	}
+	return members, forecasters
 }
 
 // errorProducts returns, for each [channel][lead], the sums of the products of every two subjects' errors.

@@ -97,7 +97,7 @@ func (c Choice) Describe(model string) string {
 	}
 	var parts []string
 	for _, member := range c.Blend {
-		parts = append(parts, fmt.Sprintf("%.2g %s", member.Share(), member.Model))
+		parts = append(parts, fmt.Sprintf("%.2g %s", member.Share(), member))
 	}
 	return fmt.Sprintf("%s (%s)", model, strings.Join(parts, " + "))
 }
@@ -110,7 +110,7 @@ func Make(ctx context.Context, subjects []score.Subject, set *datasets.Set, sett
 			return c, err
 		}
 	}
-	if len(c.Blend) < 2 {
+	if len(c.Blend) == 0 || len(c.Blend) == 1 && !c.Blend[0].Recent {
 		c.Blend = nil
 	} else {
 		blended, err := blend.New(c.Blend, func(name string) (score.Subject, error) {
