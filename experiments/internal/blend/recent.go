@@ -18,26 +18,23 @@ type recentMean struct{ models.Model }
 func (m recentMean) Forecast(requests []models.Request) ([]models.Forecast, error) {
 	requests = slices.Clone(requests)
 	for i := range requests {
-		requests[i].Seen = meanFrame(requests[i].Seen)
+		requests[i].Seen = endingInMean(requests[i].Seen)
 	}
 	return m.Model.Forecast(requests)
 }
 
-// meanFrame returns a trajectory's last frame with each value replaced by the mean of those measured at its point.
-func meanFrame(t datasets.Trajectory) datasets.Trajectory {
-	mean := t.Window(len(t.Times)-1, len(t.Times))
-	mean.Values = make([]float32, len(mean.Values))
-	counts := make([]float32, len(mean.Values))
-	for k := range t.Times {
-		for i, v := range t.Frame(k) {
-			if !math.IsNaN(float64(v)) {
-				mean.Values[i] += v
-				counts[i]++
+// endingInMean returns a copy of a trajectory in whose last frame each value is the mean of those measured at its point.
+func endingInMean(t datasets.Trajectory) datasets.Trajectory {
+	t.Values = slices.Clone(t.Values)
+	last := t.Frame(len(t.Times) - 1)
+	for i := range last {
+		var sum, count float32
+		for j := i; j < len(t.Values); j += len(last) {
+			if v := t.Values[j]; !math.IsNaN(float64(v)) {
+				sum, count = sum+v, count+1
 			}
 		}
+		last[i] = sum / count // NaN where nothing was measured
 	}
-	for i, count := range counts {
-		mean.Values[i] /= count // NaN where nothing was measured
-	}
-	return mean
+	return t
 }
