@@ -32,6 +32,7 @@ func (l Lab) Predict(ctx context.Context, run *Run, q Query) (*datasets.Set, err
 		l.log().Printf("%s: not finished, so used as it was at step %d of %d", subject.Kind.Name, file.Step, file.Steps)
 	}
 	training := run.training(subject.Kind.Name)
+	q.Input.Staggered = models.Assimilates(subject.Model) && q.Window != 1
 	data, err := loadInput(run, training, q)
 	if err != nil {
 		return nil, err
@@ -107,7 +108,7 @@ func (l Lab) requests(run *Run, subject score.Subject, input *match.Input, q Que
 	return requests, nil
 }
 
-// A model that assimilates is given defaultWindow frames, if the last has less than the share wholeFrame of the training grid's points.
+// A model that assimilates is given defaultWindow frames, if the coverage of the last is below wholeFrame.
 const (
 	defaultWindow = 5
 	wholeFrame    = 0.5

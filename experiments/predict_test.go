@@ -62,3 +62,44 @@ func TestPredictPassesOnForcingAndEarlierReadings(t *testing.T) {
 	_, err := predict(writeForced(t, 9, 8, 1, 1), 0)
 	toytest.WantError(t, err, "heat is given from 0 to 8")
 }
+
+// writeSensors saves a wave that 12 sensors read once a frame. Each reads lag frames after its neighbour.
+func writeSensors(t *testing.T, frames int, lag float64, place func(sensor float64) float64) string {
+	t.Helper()
+	var text strings.Builder
+	text.WriteString("t,x,u\n")
+	for k := range frames {
+		for sensor := range 12 {
+			time, x := float64(k)+lag*float64(sensor), place(float64(sensor))
+			fmt.Fprintf(&text, "%g,%g,%g\n", time, x, math.Sin(0.4*x-0.3*time))
+		}
+	}
+	return toytest.WriteText(t, "sensors.csv", text.String())
+}
+
+func TestPredictAssimilatesStaggeredSensors(t *testing.T) {
+	for name, place := range map[string]func(float64) float64{
+		"grid":      func(sensor float64) float64 { return sensor },
+		"scattered": func(sensor float64) float64 { return sensor + 0.3*math.Sin(sensor) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			run, _ := mustRun(t, recordConfig(t, writeSensors(t, 40, 0, place), "data.history=1", "enf-plus.steps=20", "enf-plus.latents=4"), t.TempDir())
+			staggered := formats.Options{Path: writeSensors(t, 2, 1.0/12, place)}
+			forecast := func(window int) []float32 {
+				set, err := Lab{}.Predict(t.Context(), run, Query{Input: staggered, Model: "enf-plus", Times: []float64{0}, Window: window})
+				if err != nil {
+					t.Fatal(err)
+				}
+				return set.Trajectories[0].Values
+			}
+			if !slices.Equal(forecast(0), forecast(5)) {
+				t.Error("staggered readings do not start from a window of 5 frames")
+			}
+			// Either of these would start from the one sensor that read last.
+			for _, q := range []Query{{Input: staggered, Model: "enf-plus", Window: 1}, {Input: staggered, Model: "persistence"}} {
+				_, err := Lab{}.Predict(t.Context(), run, q)
+				toytest.WantError(t, err, "do not read at the same times")
+			}
+		})
+	}
+}

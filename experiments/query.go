@@ -31,7 +31,8 @@ type Query struct {
 	Parameters map[string]float32 // values of all the model's parameters, in place of the input's
 
 	// Window is the number of frames, up to the last, from all of whose readings a model that assimilates starts.
-	// By default it is 5 for an input with under half of the training grid's points, and otherwise 1.
+	// By default it is 5 if the last frame has under half of the training grid's points, or without a grid of the
+	// input's own, and otherwise 1.
 	Window int
 
 	// Interval adds the ends of a 90% band to the forecast, as the fields NAME_lower and NAME_upper for each channel.

@@ -26,6 +26,10 @@ type Options struct {
 	// Like describes the data that a model was trained on, when the file is an input to that model.
 	// It supplies what the file leaves unsaid: the order of axes, names, coordinates and times.
 	Like *datasets.Layout `json:"-"`
+
+	// Staggered accepts sensors that each read at their own times. Their frames are mostly empty, which
+	// suits only a model that assimilates.
+	Staggered bool `json:"-"`
 }
 
 // A Selection keeps a part of each axis, written as in Python: "3", "0:100" or "::2".
@@ -41,7 +45,8 @@ type Selection struct {
 // request parses the options.
 func (o Options) request() (reading.Request, error) {
 	r := reading.Request{
-		Fields: o.Fields, Periodic: o.Periodic, Domain: o.Domain, Parameters: o.Parameters, Known: o.Known, Step: o.Step, Like: o.Like,
+		Fields: o.Fields, Periodic: o.Periodic, Domain: o.Domain, Parameters: o.Parameters, Known: o.Known,
+		Step: o.Step, Like: o.Like, Staggered: o.Staggered,
 		Order: strings.ToUpper(strings.NewReplacer(",", "", " ", "").Replace(o.Axes)),
 		Spans: map[byte]reading.Span{},
 	}

@@ -95,19 +95,19 @@ func (in *Input) Earlier(n int, frames float64) []datasets.Trajectory {
 }
 
 // Coverage returns the values in the last frame of Seen[n] as a share of those that the training grid has
-// outside its mask. It is 1 for a model that was trained on scattered points.
+// outside its mask. For a model that was trained on scattered points, the input's own stand in for the grid.
 func (in *Input) Coverage(n int) float64 {
 	l, seen := in.training.Layout, in.Seen[n]
-	if l.Grid == nil {
-		return 1
-	}
 	count := 0
 	for _, v := range seen.Frame(len(seen.Times) - 1) {
 		if measured(v) {
 			count++
 		}
 	}
-	points := l.GridPoints()
+	points := seen.Points
+	if l.Grid != nil {
+		points = l.GridPoints()
+	}
 	return min(1, float64(count)/float64(len(points)/l.Dims()*l.Channels()-len(in.training.masked(points))))
 }
 

@@ -194,7 +194,7 @@ func checkSimultaneous(t datasets.Trajectory, channels int) error {
 	ticks := 1 + (t.Times[len(t.Times)-1]-t.Times[0])/interval
 	staggered, alone := frames > 2*ticks, points > 4 && float64(readings) < 1.5*frames
 	if readings >= 2*points && (staggered || alone) {
-		return fmt.Errorf("the sensors do not read at the same times, so %.0f%% of the %.0f frames is empty: round t so that sensors share times",
+		return fmt.Errorf("the sensors do not read at the same times, so %.0f%% of the %.0f frames is empty: round t so that sensors share times, or predict from a window of readings with model=enf-plus",
 			100-100*float64(readings)/frames/float64(points), frames)
 	}
 	return nil

@@ -26,6 +26,7 @@ type Request struct {
 	Spans                                       map[byte]Span // the selection, by axis letter; that of N counts from the first trajectory still to come
 	Step                                        float64
 	Like                                        *datasets.Layout
+	Staggered                                   bool
 	Offsets                                     []float64 // see Offset
 }
 

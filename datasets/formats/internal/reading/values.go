@@ -29,7 +29,8 @@ func (l *Loader) scanValues(part Part) error {
 				c = 0
 			}
 		}
-		if l.Missing += missing; missing > len(t.Values)/2 && (part.Grid == nil || part.Order == "") { // sensors, and not an array with gaps
+		sensors := part.Grid == nil || part.Order == "" // and not an array with gaps
+		if l.Missing += missing; sensors && !l.Staggered && missing > len(t.Values)/2 {
 			if err := checkSimultaneous(t, len(names)); err != nil {
 				return fmt.Errorf("in trajectory %d %w", n, err)
 			}
