@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/fieldcast/fieldcast/experiments"
@@ -132,5 +135,49 @@ func TestSweptPathsKeepTheirNames(t *testing.T) {
 	check(t, err)
 	if run := s.plan.Runs[0]; run.Name != "data.path=readings.csv,seed=0" || !slices.Equal(summary.Groups[0].Values, []string{"readings.csv"}) {
 		t.Errorf("the run is named %s, and its line %v", run.Name, summary.Groups[0].Values)
+	}
+}
+
+func TestAddedSeedsKeepTheSizesOfTheOthers(t *testing.T) {
+	enterReadings(t)
+	dir := halfDone(t, "readings.csv")
+	old, err := Open(dir)
+	check(t, err)
+	toytest.ExtraSize = 1 // as a later release might choose
+	t.Cleanup(func() { toytest.ExtraSize = 0 })
+	s, err := Plan(t.Context(), experiments.Lab{}, dir, "custom", "data.path=readings.csv", "data.parameters=nu", "models=[toy]", "seed=0,1,2")
+	check(t, err)
+	for _, run := range s.plan.Runs {
+		if got, want := run.Settings["toy.size"], old.plan.Runs[0].Settings["toy.size"]; got != want {
+			t.Errorf("%s has the size %s, want %s", run.Name, got, want)
+		}
+	}
+}
+
+// Version 1 chose the dense form of enf-plus for a grid, which now gets the lattice.
+func TestASweepOfVersion1KeepsItsDenseModels(t *testing.T) {
+	var text strings.Builder
+	text.WriteString("trajectory,t,x,u\n")
+	for i := range 4 * 6 * 16 {
+		fmt.Fprintf(&text, "%d,%d,%d,%g\n", i/96, i/16%6, i%16, math.Sin(0.4*float64(i)))
+	}
+	t.Chdir(filepath.Dir(toytest.WriteText(t, "readings.csv", text.String())))
+	dir := t.TempDir()
+	planWith := func(overrides ...string) *Sweep {
+		s, err := Plan(t.Context(), experiments.Lab{}, dir, "custom", append(overrides, "data.path=readings.csv", "models=[enf-plus]")...)
+		check(t, err)
+		return s
+	}
+	old := planWith("seed=0,1", "enf-plus.modes=[]").plan
+	for _, run := range old.Runs {
+		delete(run.Settings, "enf-plus.modes")
+		delete(run.Settings, "enf-plus.anchors")
+	}
+	check(t, old.Update(t.Context(), func() {}))
+	toVersion1(t, dir)
+	for _, run := range planWith("seed=0,1,2").plan.Runs {
+		if modes, latents := run.Settings["enf-plus.modes"], run.Settings["enf-plus.latents"]; modes != "[]" || latents != old.Runs[0].Settings["enf-plus.latents"] {
+			t.Errorf("%s has the modes %s and %s latents, unlike the stored runs", run.Name, modes, latents)
+		}
 	}
 }

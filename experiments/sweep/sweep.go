@@ -51,13 +51,13 @@ func Plan(ctx context.Context, lab experiments.Lab, dir, source string, override
 		if err != nil {
 			return nil, err
 		}
-		stored := s.plan.Checkpoints(run)
+		stored := s.plan.Checkpoints(*run)
 		for _, file := range stored {
 			file.Sized = nil // to its runs, a sweep's sizes are given: only sweep.json records them
 		}
 		data, err := preflight.Open(ctx, progress.Log{Writer: lab.Log}, &c, stored)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", s.plan.Label(run), err)
+			return nil, fmt.Errorf("%s: %w", s.plan.Label(*run), err)
 		}
 		data.Close()
 		run.KeepSizes(&c)

@@ -8,7 +8,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -56,16 +55,10 @@ type Run struct {
 	// AutoWorkers says that the user left the number of workers to the sweep.
 	AutoWorkers bool `json:"auto_workers"`
 
-	sized map[string]bool // the keys that train.auto_size chose, while the sweep is being planned
-}
+	// Sized lists the settings that train.auto_size chose.
+	Sized []string `json:"sized,omitempty"`
 
-// KeepSizes records the settings that train.auto_size chose for the run's config.
-func (run Run) KeepSizes(c *config.Config) {
-	values := keys.Of(c).Values()
-	run.Settings["data.history"] = values["data.history"] // which a record or train.from may settle
-	for _, key := range slices.Concat(slices.Collect(maps.Values(c.Sized))...) {
-		run.Settings[key], run.sized[key] = values[key], true
-	}
+	config *config.Config // with this release's choice of sizes, while the sweep is being planned
 }
 
 // New returns a plan without runs, for a command line that writes to dir.
@@ -73,16 +66,16 @@ func New(dir string, command []string) *Plan {
 	return &Plan{Version: version, Command: command, Dir: dir}
 }
 
-// Add appends a run with the given settings.
-func (p *Plan) Add(settings map[string]string) (Run, error) {
-	run := Run{Varied: p.varied(settings), Settings: settings, sized: map[string]bool{}}
+// Add appends a run with the given settings, and returns its place in p.Runs.
+func (p *Plan) Add(settings map[string]string) (*Run, error) {
+	run := Run{Varied: p.varied(settings), Settings: settings}
 	if run.Name = folderName(p.Label(run)); p.find(run.Name) != nil {
-		return run, fmt.Errorf("%s comes up twice: list each value once, and put a list's items in brackets, as in data.grid=[32,32]", p.Label(run))
+		return nil, fmt.Errorf("%s comes up twice: list each value once, and put a list's items in brackets, as in data.grid=[32,32]", p.Label(run))
 	}
 	run.AutoWorkers = run.Workers() == 0
 	err := run.makeAbsolute()
 	p.Runs = append(p.Runs, run)
-	return run, err
+	return &p.Runs[len(p.Runs)-1], err
 }
 
 // varied picks out the settings of the keys that vary.
@@ -174,13 +167,13 @@ func (p *Plan) ContinueOld() error {
 			delete(run.Settings, "train.validate")
 		}
 	}
+	if err := p.keepOldSizes(old); err != nil {
+		return err
+	}
 	for _, was := range old.Runs {
 		run := p.find(was.Name)
 		if run == nil {
 			return fmt.Errorf("%s holds another sweep, with the run %s: choose another --out, or only add values", p.Dir, was.Name)
-		}
-		for key := range run.sized {
-			run.Settings[key] = cmp.Or(was.Settings[key], run.Settings[key])
 		}
 		if err := p.checkSame(was, *run); err != nil {
 			return err

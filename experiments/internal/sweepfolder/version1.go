@@ -12,6 +12,12 @@ import (
 	"github.com/fieldcast/fieldcast/experiments/internal/source"
 )
 
+// version1Sized lists the settings that train.auto_size could choose under version 1.
+var version1Sized = []string{
+	"enf-plus.few", "enf-plus.frequency", "enf-plus.latents", "enf-plus.many", "enf-plus.points",
+	"enf-plus.ridge", "enf-plus.rollout", "enf-plus.width", "enf-plus.window",
+}
+
 // upgrade fills in what version 1 did not record. Its paths are as the user wrote them: each is taken
 // to be the file that a run has read under that name, or else to start from the working folder.
 func (p *Plan) upgrade() error {
@@ -24,10 +30,15 @@ func (p *Plan) upgrade() error {
 			}
 		}
 	}
-	workersGiven := slices.ContainsFunc(p.Command, func(arg string) bool { return strings.HasPrefix(arg, "workers=") })
+	given := func(key string) bool {
+		return slices.Contains(p.Keys, key) || slices.ContainsFunc(p.Command, func(arg string) bool { return strings.HasPrefix(arg, key+"=") })
+	}
 	for i := range p.Runs {
 		run := &p.Runs[i]
-		run.Varied, run.AutoWorkers = p.varied(run.Settings), !workersGiven && !slices.Contains(p.Keys, "workers")
+		run.Varied, run.AutoWorkers = p.varied(run.Settings), !given("workers")
+		if run.Settings["train.auto_size"] == "true" {
+			run.Sized = slices.DeleteFunc(slices.Clone(version1Sized), given)
+		}
 		if path, found := read[run.Settings["data.path"]]; found {
 			run.Settings["data.path"] = path
 		}
