@@ -26,8 +26,8 @@ type Data struct {
 	Missing    int      // values of the set that are NaN
 	Notes      []string // what the files hold that was left out or changed, to show to the user
 
-	// Seamless names the axes, not marked periodic, along which the first trajectory joins up end to
-	// end about as smoothly as it runs elsewhere. That hints at periodicity, and no more.
+	// Seamless suggests a value for Options.Periodic, if the first trajectory joins up end to end along
+	// an axis that is not marked periodic. It includes the axes that are. It is a hint, and no more.
 	Seamless []string
 
 	store *reading.Store

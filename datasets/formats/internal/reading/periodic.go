@@ -28,12 +28,17 @@ func addSquare(sum *float64, v float64) {
 	}
 }
 
-// Seamless returns the axes, not marked periodic, along which a trajectory on a grid joins up end
-// to end about as smoothly as it runs elsewhere.
+// Seamless returns the periodic axes and those along which a trajectory on a grid joins up end to end about
+// as smoothly as it runs elsewhere, or nil if all of those are periodic already. A latitude never wraps around.
 func Seamless(layout datasets.Layout, t datasets.Trajectory) (names []string) {
 	const minPoints, tolerance = 8, 4
+	found := false
 	for a, n := range layout.Grid {
-		if n < minPoints || layout.Axes[a].Periodic {
+		axis := layout.Axes[a]
+		if axis.Periodic {
+			names = append(names, axis.Name)
+		}
+		if n < minPoints || axis.Periodic || axis.Unit == DegreesNorth {
 			continue
 		}
 		// At a wall the values jump or kink, which makes the second difference across the ends
@@ -50,8 +55,11 @@ func Seamless(layout datasets.Layout, t datasets.Trajectory) (names []string) {
 			addSquare(&innerSlopes, at(n-n/4)-at(n-n/4-1))
 		})
 		if endBends < tolerance*innerBends && endSlopes*tolerance*tolerance > innerSlopes {
-			names = append(names, layout.Axes[a].Name)
+			names, found = append(names, axis.Name), true
 		}
+	}
+	if !found {
+		return nil
 	}
 	return names
 }
