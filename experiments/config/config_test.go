@@ -112,3 +112,9 @@ func TestCopiesShareNoSettings(t *testing.T) {
 		t.Error("a viscosity that no solver would read is accepted")
 	}
 }
+
+func TestStepsAndABudgetAreRefusedTogether(t *testing.T) {
+	if _, err := Load("diffusion", "enf.steps=200", "train.budget=1s"); err == nil || !strings.Contains(err.Error(), "remove one or the other") {
+		t.Errorf("got %v, want a refusal", err)
+	}
+}

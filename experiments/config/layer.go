@@ -71,7 +71,11 @@ func (c *Config) resetSuperseded(layer *viper.Viper) {
 	if layer.Get("models") != nil {
 		c.Train.TryGrid = false
 	}
-	if slices.ContainsFunc(models.Kinds(), func(k models.Kind) bool { return layer.Get(k.Name+".steps") != nil }) {
+	if namesSteps(layer) {
 		c.Train.Budget = 0
 	}
+}
+
+func namesSteps(layer *viper.Viper) bool {
+	return slices.ContainsFunc(models.Kinds(), func(k models.Kind) bool { return layer.Get(k.Name+".steps") != nil })
 }

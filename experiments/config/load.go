@@ -58,6 +58,9 @@ func (c Config) With(overrides ...string) (Config, error) {
 	if err := c.applyChecked(v); err != nil {
 		return c, err
 	}
+	if namesSteps(v) && c.Train.Budget > 0 {
+		return c, fmt.Errorf("train.budget=%s sets the steps of every model, and steps are given too: remove one or the other", c.Train.Budget)
+	}
 	return c, c.Validate()
 }
 
