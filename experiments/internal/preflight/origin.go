@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/fieldcast/fieldcast/datasets"
@@ -76,7 +77,24 @@ func inherit(c *config.Config, origin *checkpoint.File, layout datasets.Layout) 
 		}
 		inherited = append(inherited, key.Name)
 	}
-	return inherited, nil
+	if c.Given(origin.Model + ".rate") {
+		return inherited, nil
+	}
+	return inherited, LowerRate(c, origin)
+}
+
+// tuningSlowdown divides the learning rate of a model that goes on training. At its first rate it would forget much of what it knew.
+const tuningSlowdown = 3
+
+// LowerRate gives a model that has the key rate the one for fine-tuning from an origin. An origin that was fine-tuned
+// itself has it already, so the rate does not dwindle along a chain of runs.
+func LowerRate(c *config.Config, origin *checkpoint.File) error {
+	key := origin.Model + ".rate"
+	rate, err := strconv.ParseFloat(origin.Settings[key], 64)
+	if err != nil || origin.Settings["train.from"] != "" {
+		return nil //nolint:nilerr // the model has no such rate
+	}
+	return keys.Of(c).Set(key, strconv.FormatFloat(rate/tuningSlowdown, 'g', 2, 64))
 }
 
 // Tuned returns the task of a model that starts from an origin: that of the new data, with all that the weights are tied to.
