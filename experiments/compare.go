@@ -63,6 +63,9 @@ func (l Lab) Compare(ctx context.Context, c config.Config, dir string) (*Results
 	if err := l.choose(ctx, run, data); err != nil {
 		return nil, err
 	}
+	if err := l.refit(ctx, run, data); err != nil {
+		return nil, err
+	}
 	found, err := l.scoreRun(ctx, run, data, dir, watch, 0)
 	if err == nil {
 		found.Subsets = subsets
@@ -110,6 +113,9 @@ func (l Lab) trainAll(ctx context.Context, c *config.Config, dir string, data so
 		}
 		if job.Resume != nil && c.Train.From == "" && !match.SameTask(job.Resume.Task, task) {
 			return fmt.Errorf("%s holds a run that began on other data: choose another --out, or delete the old one", dir)
+		}
+		if err := dropRefit(dir, name); err != nil {
+			return err
 		}
 		if err := train.Finish(ctx, l.log(), c, dir, job); err != nil {
 			return err

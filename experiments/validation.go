@@ -25,7 +25,7 @@ func (l Lab) choose(ctx context.Context, run *Run, data source.Source) error {
 	var subjects []score.Subject
 	for _, name := range stored.Config.Models {
 		if stored.checkpoints[name].Finished() {
-			subject, err := stored.restore(name)
+			subject, err := stored.beforeRefit().restore(name)
 			if err != nil {
 				return err
 			}
@@ -38,6 +38,21 @@ func (l Lab) choose(ctx context.Context, run *Run, data source.Source) error {
 	run.Config.Settings = stored.Config.Settings
 	l.log().Printf("errors on validation, of which predict takes the least: %s", run.choice)
 	return run.choice.Save(run.name)
+}
+
+// calibrate gives some of the run's subjects the bands that they had before their refit, under other score settings.
+func (r *Run) calibrate(ctx context.Context, settings score.Settings, data source.Source, subjects []score.Subject) (err error) {
+	chosen := slices.Clone(subjects)
+	for i := 0; i < len(chosen) && len(r.choice.Refits) > 0; i++ {
+		if chosen[i], err = r.beforeRefit().Model(chosen[i].Kind.Name); err != nil {
+			return err
+		}
+	}
+	err = calibrate(ctx, settings, data, chosen)
+	for i := range subjects {
+		subjects[i].Bands = chosen[i].Bands
+	}
+	return err
 }
 
 // calibrate gives the subjects bands for the run's score settings, or none if the data has no validation split.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/fieldcast/fieldcast/datasets/formats"
 	"github.com/fieldcast/fieldcast/experiments/config"
+	"github.com/fieldcast/fieldcast/experiments/internal/choice"
 	"github.com/fieldcast/fieldcast/experiments/internal/preflight"
 	"github.com/fieldcast/fieldcast/experiments/internal/progress"
 	"github.com/fieldcast/fieldcast/experiments/internal/runfolder"
@@ -226,4 +227,67 @@ func TestFineTuningKeepsSizesAndScale(t *testing.T) {
 		t.Fatal(err)
 	}
 	mustRun(t, c, dir) // the run no longer needs its origin
+}
+
+func TestARefitNeverJudgesOrCalibratesItself(t *testing.T) {
+	c := recordConfig(t, toytest.WriteRecord(t, 0, 60), "models=fno", "fno.steps=80", "fno.width=2", "score.splits=validation")
+	run, found := mustRun(t, c, t.TempDir())
+	if refit := run.choice.Refits["mean"]; refit == nil || refit.Task.Frames != 49 {
+		t.Fatalf("the refit of mean is %+v, want one on the 49 frames up to the end of validation", refit)
+	}
+	for _, model := range []string{"fno", "mean"} {
+		if slices.Equal(weightsOf(t, run, model), weightsOf(t, run.beforeRefit(), model)) {
+			t.Errorf("%s forecasts with its weights from before the refit", model)
+		}
+	}
+	data, err := preflight.Open(t.Context(), progress.Log{}, &c, run.checkpoints)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer data.Close()
+	subject, err := run.Model("mean")
+	subjects := []score.Subject{subject}
+	if err := errors.Join(err, run.calibrate(t.Context(), c.Score, data, subjects)); err != nil || !reflect.DeepEqual(subjects[0].Bands, subject.Bands) {
+		t.Errorf("calibrating after the refit gave the bands %v (%v), want %v", subjects[0].Bands, err, subject.Bands)
+	}
+	if again, _ := mustRun(t, c, run.name); !reflect.DeepEqual(again.choice.Ranking, run.choice.Ranking) {
+		t.Errorf("a second compare ranks %v, and the first %v", again.choice, run.choice)
+	}
+
+	if err := os.RemoveAll(choice.RefitDir(run.name)); err != nil {
+		t.Fatal(err)
+	}
+	sameError := func(a, b score.Row) bool { return a.MSE == b.MSE }
+	if without, err := evaluate(t, run.name, ""); err != nil || !slices.EqualFunc(without.Rows, found.Rows, sameError) {
+		t.Errorf("the refit changed the scores on validation (%v)", err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	_, err = Lab{Log: cancelAt{"fno: going on", cancel}}.Compare(ctx, c, run.name)
+	toytest.WantError(t, err, "fno stopped at step 0")
+	if resumed, _ := mustRun(t, c, run.name); !slices.Equal(weightsOf(t, resumed, "fno"), weightsOf(t, run, "fno")) {
+		t.Error("a refit that was stopped ended with other weights")
+	}
+}
+
+// cancelAt is a log that cancels when it is sent a text.
+type cancelAt struct {
+	text   string
+	cancel func()
+}
+
+func (c cancelAt) Write(line []byte) (int, error) {
+	if strings.Contains(string(line), c.text) {
+		c.cancel()
+	}
+	return len(line), nil
+}
+
+func TestFineTuningLowersTheRateOnce(t *testing.T) {
+	path, from := toytest.WriteRecord(t, 0, 60), ""
+	for _, c := range []struct{ override, want string }{{"fno.rate=0.006", "0.006"}, {"seed=1", "0.002"}, {"seed=2", "0.002"}, {"fno.rate=0.5", "0.5"}} {
+		run, _ := mustRun(t, recordConfig(t, path, "models=fno", "fno.steps=1", "score.splits=validation", "train.from="+from, c.override), t.TempDir())
+		if from = run.name; run.checkpoints["fno"].Settings["fno.rate"] != c.want {
+			t.Errorf("%s: got the rate %s, want %s", c.override, run.checkpoints["fno"].Settings["fno.rate"], c.want)
+		}
+	}
 }

@@ -97,10 +97,13 @@ func affordableSteps(ctx context.Context, log progress.Log, c *config.Config, na
 			return "", err
 		}
 		budget -= min(checks, budget/2)
+		if source.ThroughValidation(data) != nil {
+			perStep += perStep / train.RefitShare
+		}
 	}
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
-	steps := max(1, int((budget-time.Since(began))/perStep))
+	steps := max(1, int(max(budget-time.Since(began), budget/2)/perStep)) // a slow trial must not leave a model untrained
 	log.Printf("%s: expect %d steps in about %s, and %s of memory besides mapped files", name, steps,
 		progress.Duration(float64(steps)*perStep.Seconds()), machine.Bytes(float64(memory.Sys-memory.HeapReleased)))
 	return strconv.Itoa(steps), nil

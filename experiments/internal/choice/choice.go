@@ -13,6 +13,7 @@ import (
 	"github.com/fieldcast/fieldcast/datasets/solvers"
 	"github.com/fieldcast/fieldcast/experiments/internal/blend"
 	"github.com/fieldcast/fieldcast/experiments/internal/folder"
+	"github.com/fieldcast/fieldcast/experiments/internal/runfolder"
 	"github.com/fieldcast/fieldcast/experiments/internal/source"
 	"github.com/fieldcast/fieldcast/experiments/score"
 )
@@ -53,6 +54,8 @@ type Choice struct {
 	Version int            `json:"version"`
 	Ranking []Entry        `json:"ranking"` // the best first
 	Blend   []blend.Member `json:"blend,omitempty"`
+
+	Refits runfolder.Checkpoints `json:"-"` // as [ReadRefits] gives them
 }
 
 // An Entry is what the validation split says of one model.
@@ -65,7 +68,9 @@ type Entry struct {
 // Read returns the choice in a run's folder, or the zero Choice if it has none.
 func Read(dir string) (c Choice, err error) {
 	if path := filepath.Join(dir, file); folder.Exists(path) {
-		err = folder.ReadJSON(path, version, &c)
+		if err = folder.ReadJSON(path, version, &c); err == nil {
+			c.Refits, err = ReadRefits(dir)
+		}
 	}
 	return c, err
 }

@@ -28,6 +28,8 @@ type files struct {
 	layouts      map[solvers.Split]datasets.Layout // of the splits with files of their own, whose grids may differ
 	record       bool                              // whether data.path holds one trajectory, which is split in time
 
+	throughValidation []datasets.Trajectory // the record up to the end of its validation split, or nil
+
 	fingerprint string
 	version1    bool // whether they are read and split as for a run of checkpoint version 1
 }

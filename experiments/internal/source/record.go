@@ -64,6 +64,7 @@ func (s *files) splitRecord(log progress.Log, c *config.Config) error {
 	take(solvers.Train, 0, d.Train)
 	if validation > 0 {
 		take(solvers.Validation, d.Train+gap, d.Validation)
+		s.throughValidation = []datasets.Trajectory{record.Window(0, d.Train+validation)}
 	}
 	if test > 0 {
 		take(solvers.Test, frames-d.Test, d.Test)
@@ -77,6 +78,15 @@ func (s *files) splitRecord(log progress.Log, c *config.Config) error {
 func IsRecord(data Source) bool {
 	s, ok := data.(*files)
 	return ok && s.record
+}
+
+// ThroughValidation returns a record from its first frame to the last of its validation split.
+// It is nil for other data, and if the record gives no frames to validation.
+func ThroughValidation(data Source) *datasets.Set {
+	if s, ok := data.(*files); ok && s.throughValidation != nil {
+		return &datasets.Set{Layout: s.Layout, Trajectories: s.throughValidation}
+	}
+	return nil
 }
 
 // maxWindowValues bounds the values of all of a record's windows, each of which a model may go through.
