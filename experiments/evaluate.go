@@ -112,6 +112,9 @@ func (l Lab) openScored(ctx context.Context, run *Run, c *config.Config) (source
 // scoreRun scores a run's models and, if dir is not empty, writes the results and figures there.
 // It measures equivariance on the given number of trajectories.
 func (l Lab) scoreRun(ctx context.Context, run *Run, data source.Source, dir string, watch machine.Stopwatch, equivariance int) (*Results, error) {
+	if slices.Contains(run.Config.Score.Splits, string(solvers.Validation)) {
+		run = run.beforeRefit()
+	}
 	found := results.New(&run.Config, l.Command)
 	var subjects []score.Subject
 	for _, name := range withBaselines(run.Config.Models) {
@@ -138,7 +141,7 @@ func (l Lab) scoreRun(ctx context.Context, run *Run, data source.Source, dir str
 		found.Models = slices.Insert(found.Models, 0, results.Trained{Name: blend.Name, Parameters: subject.Parameters()})
 	}
 	if s := run.Config.Score; run.choice.Ranking == nil && (run.Config.Train.Validate || s.Noise > 0 || s.Window > 1) {
-		if err := calibrate(ctx, s, data, subjects); err != nil {
+		if err := run.calibrate(ctx, s, data, subjects); err != nil {
 			return nil, err
 		}
 	}

@@ -69,7 +69,7 @@ func (l Lab) bandsFor(ctx context.Context, run *Run, subject score.Subject, lead
 		c.Score.Protocol = "horizon"
 	}
 	subjects := []score.Subject{subject}
-	if err := calibrate(ctx, c.Score, data, subjects); err != nil {
+	if err := run.calibrate(ctx, c.Score, data, subjects); err != nil {
 		return nil, err
 	}
 	switch bands := subjects[0].Bands; {

@@ -1,6 +1,7 @@
 package experiments
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -56,7 +57,7 @@ func Open(name string) (*Run, error) {
 	return run, nil
 }
 
-// Model rebuilds one of the run's models, or their blend.
+// Model rebuilds one of the run's models, or their blend. Those of a record have learned from its validation split too.
 func (r *Run) Model(name string) (subject score.Subject, err error) {
 	if name == blend.Name {
 		subject, err = blend.New(r.choice.Blend, r.restore)
@@ -76,7 +77,7 @@ func (r *Run) restore(name string) (score.Subject, error) {
 	if err != nil {
 		return subject, err
 	}
-	return subject, file.Restore(subject.Model.Weights())
+	return subject, cmp.Or(r.choice.Refits[name], file).Restore(subject.Model.Weights())
 }
 
 // training returns what the run knows of a model's training data. A checkpoint of version 1 has
