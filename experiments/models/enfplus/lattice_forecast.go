@@ -13,10 +13,10 @@ import (
 
 // A forecaster takes a series through time.
 type forecaster struct {
-	flow     *spectral.Flow
-	power    []float32 // of the statistics that it was made from, which training or a checkpoint may replace
-	substeps int
-	team     *graphs.Team[stepper]
+	flow       *spectral.Flow
+	statistics []float32 // those that it was made from, which training or a checkpoint may replace
+	substeps   int
+	team       *graphs.Team[stepper]
 
 	whole        spectral.Basis // the modes that the grid resolves or the ODE moves
 	seen, moved  []int          // the places of each of those two kinds in it
@@ -34,7 +34,7 @@ func (m *latticeModel) newForecaster(c Settings) (f *forecaster, err error) {
 	c = c.forForecasts()
 	moved := m.fine.With(c.Modes)
 	f = &forecaster{flow: spectral.NewFlow(c.flowSizes(m.Task), trained, moved), substeps: c.Substeps, whole: m.fine}
-	f.power = slices.Clone(m.statistics.Power.Data)
+	f.statistics = m.allStatistics()
 	if len(c.Fine.Modes) > 0 {
 		f.whole = moved
 	}
@@ -51,9 +51,17 @@ func (m *latticeModel) newForecaster(c Settings) (f *forecaster, err error) {
 	return f, err
 }
 
+// allStatistics returns a copy of them, end to end.
+func (m *latticeModel) allStatistics() (all []float32) {
+	for _, t := range m.statistics.Tensors() {
+		all = append(all, t.Data...)
+	}
+	return all
+}
+
 // Forecast implements models.Model.
 func (m *latticeModel) Forecast(requests []models.Request) ([]models.Forecast, error) {
-	if m.forecaster == nil || !slices.Equal(m.forecaster.power, m.statistics.Power.Data) {
+	if m.forecaster == nil || !slices.Equal(m.forecaster.statistics, m.allStatistics()) {
 		f, err := m.newForecaster(m.settings)
 		if err != nil {
 			return nil, err

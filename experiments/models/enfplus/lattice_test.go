@@ -306,3 +306,21 @@ func TestAutoSizeHeedsTheBudget(t *testing.T) {
 		t.Errorf("a frame takes %.2g without a budget and %.2g with one, which affords %.2g", before, after, frameWork(task))
 	}
 }
+
+func TestFineTuningFreesAMeanThatWasConstant(t *testing.T) {
+	layout := plane(true, 10, 12)
+	rising := func(seed int) solution {
+		u := burgers(seed)
+		return func(point []float32, t float64) float64 { return u(point, t) + 0.01*t }
+	}
+	first, second := trainingSet(layout, burgers), trainingSet(layout, rising)
+	c, task := sized(first, 1)
+	c.Steps = 200
+	origin, tuned := train(t, build(t, c, task), first, 0, c.Steps), build(t, c, task)
+	for i, tensor := range origin.Weights() {
+		copy(tuned.Weights()[i].Data, tensor.Data)
+	}
+	u, grid := rising(100), layout.GridPoints()
+	got := forecast(t, train(t, tuned, second, 0, c.Steps), u.at(grid, 0), grid, 7)
+	graphtest.Close(t, "forecast", got, graphtest.Widen(u.at(grid, 7).Values), 0.1)
+}

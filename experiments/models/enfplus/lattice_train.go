@@ -69,14 +69,16 @@ func (m *latticeModel) emphasis() []float32 {
 	return weights
 }
 
-// prepare finds the examples, measures them unless a checkpoint has brought the statistics, and makes the flow.
-func (m *latticeModel) prepare(train *datasets.Set) error {
+// prepare finds the examples, measures them unless training is resuming, and makes the flow.
+func (m *latticeModel) prepare(train *datasets.Set, step int) error {
 	runs, _ := m.runs(train, func([]float32) bool { return true })
 	if runs == nil {
 		return errors.New("enf-plus.modes needs frames in a row that are whole and evenly spaced, on one even grid: set it to []")
 	}
-	if slices.Max(m.statistics.Power.Data) == 0 {
-		m.measure(&m.statistics, runs)
+	if step == 0 || slices.Max(m.statistics.Power.Data) == 0 {
+		measured := spectral.NewStatistics(m.fine, m.channels)
+		m.measure(&measured, runs)
+		m.statistics.Widen(measured) // a model that is fine-tuned has some already
 		m.analogues.Collect(func(index int) []float32 { return m.encode(m.example(runs, "analogue", index, m.History)) })
 	}
 	if len(m.settings.Fine.Modes) > 0 {
@@ -91,7 +93,7 @@ func (m *latticeModel) prepare(train *datasets.Set) error {
 // Train implements models.Model. It learns from single frames, which are cheap, and in its last quarter from rollouts.
 func (m *latticeModel) Train(train *datasets.Set, step int) (float64, error) {
 	if m.examples == nil {
-		if err := m.prepare(train); err != nil {
+		if err := m.prepare(train, step); err != nil {
 			return 0, err
 		}
 		// A trial of the time that steps take starts in mid-schedule, and must not meet SOAP's slow first steps.

@@ -83,6 +83,23 @@ func (s *Statistics) Measure(groups int, eachPair func(group int, use func(now, 
 // roundingPower is more than float32's rounding leaves in a mode of a field of unit size.
 const roundingPower = 1e-12
 
+// Widen takes in what other data has and these statistics lack: modes that were empty or steady, higher peaks, and a mean
+// if there was none. The rest stays, as trained weights count on the scales that it sets. So zeros become the other's.
+func (s Statistics) Widen(other Statistics) {
+	const lacking = 1e-4
+	for t, tensor := range []*graphs.Tensor{s.Power, s.Change} {
+		for i, v := range other.Tensors()[t].Data {
+			if tensor.Data[i] < lacking*v {
+				tensor.Data[i] = v
+			}
+		}
+	}
+	kernels.Max(s.Peak.Data, s.Peak.Data, other.Peak.Data)
+	if !slices.ContainsFunc(s.Mean.Data, func(m float32) bool { return m != 0 }) {
+		copy(s.Mean.Data, other.Mean.Data)
+	}
+}
+
 // Truncated returns the statistics of the lowest modes.
 func (s Statistics) Truncated(coarse Basis) Statistics {
 	t, places := NewStatistics(coarse, s.channels()), s.Basis.Places(coarse)
