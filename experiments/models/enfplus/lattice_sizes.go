@@ -120,7 +120,7 @@ func (c *Settings) sizeLattice(task models.Task, train *datasets.Set, given func
 	}
 	c.Rate, c.Beta2, c.Decay, c.Ridge = 0.02, 0.99, 0, 1e-4
 	// Until a frame is affordable, give up the faintest modes, which also allows longer steps. Then give up steps, and only then modes that show.
-	const faint, leastSubsteps = 1e-5, 2
+	const faint = 1e-5
 	for tolerance := spectral.Negligible; ; tolerance *= 2 {
 		if !given("modes") {
 			c.Modes = statistics.Extent(tolerance)
@@ -155,10 +155,20 @@ func (c *Settings) fitSolver(task models.Task, statistics spectral.Statistics) {
 		}
 		c.Anchors = append(c.Anchors, min(task.Layout.Grid[i], (anchors+15)&^15))
 	}
-	// The fastest parts of a flow turn a mode many times as far as the mean, and a step of rk4 can follow 2.8 radians.
-	const stepsForEachRadian = 5
 	c.Integrator, c.Substeps = "midpoint", 1
-	if turn := statistics.Turn(basis); turn > 1.25 {
-		c.Integrator, c.Substeps = "rk4", min(32, int(math.Ceil(stepsForEachRadian*turn)))
+	if !slow(statistics) {
+		// The fastest parts of a flow turn a mode many times as far as the mean, and a step of rk4 can follow 2.8 radians.
+		const stepsForEachRadian = 5
+		c.Integrator, c.Substeps = "rk4", min(32, max(leastSubsteps, int(math.Ceil(stepsForEachRadian*statistics.Turn(basis)))))
 	}
+}
+
+// leastSubsteps is the fewest steps of rk4 for a frame.
+const leastSubsteps = 2
+
+// slow reports whether one short step can follow every mode of the data through a frame. Beyond one axis
+// that takes a stricter test, as a flow along a pattern's lines hardly changes the pattern.
+func slow(statistics spectral.Statistics) bool {
+	turn := statistics.Turn(statistics.Basis.With(statistics.Extent(spectral.Negligible)))
+	return turn <= 0.5 || turn <= 1.25 && len(statistics.Basis) == 1
 }

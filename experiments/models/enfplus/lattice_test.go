@@ -302,7 +302,7 @@ func TestAutoSizeHeedsTheBudget(t *testing.T) {
 	task.Budget = 10 * time.Second
 	kind.AutoSize(short, task, set, func(string) bool { return false })
 	before, _ := ample.frameCost(task)
-	if after, _ := short.frameCost(task); before <= frameWork(task) || after > frameWork(task) {
+	if after, _ := short.frameCost(task); before <= frameWork(task) || after > frameWork(task) || short.Integrator != "rk4" {
 		t.Errorf("a frame takes %.2g without a budget and %.2g with one, which affords %.2g", before, after, frameWork(task))
 	}
 }
