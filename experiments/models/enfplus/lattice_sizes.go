@@ -166,9 +166,9 @@ func (c *Settings) fitSolver(task models.Task, statistics spectral.Statistics) {
 // leastSubsteps is the fewest steps of rk4 for a frame.
 const leastSubsteps = 2
 
-// slow reports whether one short step can follow every mode of the data through a frame. Beyond one axis
-// that takes a stricter test, as a flow along a pattern's lines hardly changes the pattern.
+// slow reports whether one step of the second order can follow the data through a frame: neither the field as a whole nor its finest
+// modes change much. Beyond one axis the test is stricter, as a flow along a pattern's lines hardly changes the pattern.
 func slow(statistics spectral.Statistics) bool {
 	turn := statistics.Turn(statistics.Basis.With(statistics.Extent(spectral.Negligible)))
-	return turn <= 0.5 || turn <= 1.25 && len(statistics.Basis) == 1
+	return statistics.MedianChange() < 0.05 && (turn <= 0.5 || turn <= 1.25 && len(statistics.Basis) == 1)
 }

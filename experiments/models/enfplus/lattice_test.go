@@ -324,3 +324,23 @@ func TestFineTuningFreesAMeanThatWasConstant(t *testing.T) {
 	got := forecast(t, train(t, tuned, second, 0, c.Steps), u.at(grid, 0), grid, 7)
 	graphtest.Close(t, "forecast", got, graphtest.Widen(u.at(grid, 7).Values), 0.1)
 }
+
+// Two channels that turn into each other stay well correlated from frame to frame, and yet need a method of high order.
+func TestAutoSizeTakesMoreStepsForALargeChange(t *testing.T) {
+	for turn, want := range map[float64]string{0.1: "midpoint", 0.4: "rk4"} {
+		set := trainingSet(plane(true, 8, 8), burgers)
+		set.Fields = append(set.Fields, datasets.Field{Name: "v"})
+		for i, trajectory := range set.Trajectories {
+			set.Trajectories[i].Values = nil
+			for _, time := range trajectory.Times {
+				for point := range slices.Chunk(trajectory.Points, 2) {
+					sin, cos := math.Sincos(float64(point[0]) + float64(i) + turn*time)
+					set.Trajectories[i].Values = append(set.Trajectories[i].Values, float32(sin), float32(cos))
+				}
+			}
+		}
+		if c, _ := sized(set, 1); c.Integrator != want {
+			t.Errorf("a turn of %g a frame got %s, want %s", turn, c.Integrator, want)
+		}
+	}
+}

@@ -34,7 +34,12 @@ func (s Statistics) Turn(b Basis) float64 {
 	return speed * top
 }
 
-// correlate adds a pair of frames to the coherence of each shell that is not next to empty in both.
+// MedianChange returns the mean square of the change over a typical frame, which a violent start does not sway.
+func (s Statistics) MedianChange() float64 {
+	return slices.Sorted(slices.Values(s.changes))[len(s.changes)/2]
+}
+
+// correlate adds a pair of frames to the changes, and to the coherence of each shell that is not next to empty in both.
 func (s *Statistics) correlate(now, next []float32, shells []int) {
 	var before, after, product [shellCount]float64
 	for row := 0; row < len(now); row += len(shells) {
@@ -43,9 +48,12 @@ func (s *Statistics) correlate(now, next []float32, shells []int) {
 			before[shell], after[shell], product[shell] = before[shell]+a*a, after[shell]+b*b, product[shell]+a*b
 		}
 	}
+	var change float64
 	for shell := range shellCount {
+		change += before[shell] + after[shell] - 2*product[shell]
 		if min(before[shell], after[shell]) > Negligible {
 			s.coherence[shell] = append(s.coherence[shell], product[shell]/math.Sqrt(before[shell]*after[shell]))
 		}
 	}
+	s.changes = append(s.changes, change/float64(s.channels()))
 }

@@ -21,8 +21,9 @@ type Statistics struct {
 	Mean   *graphs.Tensor // [block, channel, mode]: the mean coefficient where it is beyond chance, and otherwise 0
 	Peak   *graphs.Tensor // [channel, shell]: the most power that any frame had in a shell of modes
 
-	// coherence holds, for each shell, the correlation of each pair of frames. It serves only to choose sizes.
-	coherence [shellCount][]float64
+	// For each pair of frames; these serve only to choose sizes.
+	changes   []float64             // the mean square of the change
+	coherence [shellCount][]float64 // the correlation in each shell
 }
 
 // NewStatistics returns statistics of zeros.
