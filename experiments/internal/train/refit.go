@@ -15,8 +15,11 @@ import (
 	"github.com/fieldcast/fieldcast/experiments/models"
 )
 
-// A refit takes at most 1/RefitShare of the steps of the training before it. One of fewer than minRefit is not worth its checks.
-const RefitShare, minRefit = 8, 10
+// RefitShare bounds a refit to 1/RefitShare of the steps of the training before it.
+const RefitShare = 8
+
+// minRefit is the fewest steps for which a refit is worth its checks.
+const minRefit = 10
 
 // Refit trains a finished model on [source.ThroughValidation], in a folder of its own, where resume is its checkpoint or nil.
 //
