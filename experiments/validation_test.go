@@ -73,7 +73,7 @@ func TestValidationKeepsTheBestWeightsAndResumesExactly(t *testing.T) {
 	if err := errors.Join(loadErr, buildErr); err != nil {
 		t.Fatal(err)
 	}
-	if got, err := score.Validate(t.Context(), subject, set, c.Score); got != least || *whole.Kept == toytest.Steps {
+	if got, err := choice.Error(t.Context(), subject, set, c.Score); got != least || *whole.Kept == toytest.Steps {
 		t.Errorf("the weights of step %d have the error %g (%v), and the curve's least is %g, before the end", *whole.Kept, got, err, least)
 	}
 	for _, stop := range []int{*whole.Kept - 1, *whole.Kept + 1} {
@@ -289,5 +289,20 @@ func TestFineTuningLowersTheRateOnce(t *testing.T) {
 		if from = run.name; run.checkpoints["fno"].Settings["fno.rate"] != c.want {
 			t.Errorf("%s: got the rate %s, want %s", c.override, run.checkpoints["fno"].Settings["fno.rate"], c.want)
 		}
+	}
+}
+
+func TestSharesOfObservedPointsCountAlikeOnValidation(t *testing.T) {
+	c := recordConfig(t, toytest.WriteRecord(t, 0, 60), "models=fno", "fno.steps=1", "score.splits=validation", "score.observed=1,0.05")
+	run, found := mustRun(t, c, t.TempDir())
+	product := 1.0
+	for _, row := range found.Rows {
+		if row.Model == "fno" && row.Window == "leads" {
+			product *= float64(row.MSE)
+		}
+	}
+	i := slices.IndexFunc(run.choice.Ranking, func(e choice.Entry) bool { return e.Model == "fno" })
+	if got, want := float64(run.choice.Ranking[i].Error), math.Sqrt(product); !(math.Abs(got/want-1) < 1e-9) {
+		t.Errorf("fno is ranked by %g, want the geometric mean %g", got, want)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -49,6 +50,21 @@ func Cases(ctx context.Context, data source.Source, settings score.Settings) (*d
 	return source.Head(set, cases), settings, nil
 }
 
+// Error returns the error by which models and checkpoints are chosen: the geometric mean of [score.Validate] over the
+// shares of observed points. In a plain mean the sparsest share, whose errors are far larger, would decide alone.
+func Error(ctx context.Context, subject score.Subject, set *datasets.Set, settings score.Settings) (float64, error) {
+	shares, mean := subject.Shares(settings.Observed), 1.0
+	for _, share := range shares {
+		settings.Observed = []float64{share}
+		value, err := score.Validate(ctx, subject, set, settings)
+		if err != nil || math.IsInf(value, 1) {
+			return value, err
+		}
+		mean *= math.Pow(value, 1/float64(len(shares)))
+	}
+	return mean, nil
+}
+
 // A Choice is what the validation split says of a run. The zero Choice says nothing.
 type Choice struct {
 	Version int            `json:"version"`
@@ -61,7 +77,7 @@ type Choice struct {
 // An Entry is what the validation split says of one model.
 type Entry struct {
 	Model string       `json:"model"`
-	Error score.Number `json:"error"` // as [score.Validate] gives it
+	Error score.Number `json:"error"` // as [Error] gives it
 	Bands *score.Bands `json:"bands,omitempty"`
 }
 
@@ -127,7 +143,7 @@ func Make(ctx context.Context, subjects []score.Subject, set *datasets.Set, sett
 		subjects = append(slices.Clip(subjects), blended)
 	}
 	for _, subject := range subjects {
-		value, err := score.Validate(ctx, subject, set, settings)
+		value, err := Error(ctx, subject, set, settings)
 		if err != nil {
 			return c, err
 		}

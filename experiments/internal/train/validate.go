@@ -8,6 +8,7 @@ import (
 	"github.com/fieldcast/fieldcast/datasets"
 	"github.com/fieldcast/fieldcast/datasets/solvers"
 	"github.com/fieldcast/fieldcast/experiments/internal/checkpoint"
+	"github.com/fieldcast/fieldcast/experiments/internal/choice"
 	"github.com/fieldcast/fieldcast/experiments/internal/source"
 	"github.com/fieldcast/fieldcast/experiments/score"
 )
@@ -63,7 +64,7 @@ func (v *Validator) Check(ctx context.Context, subject score.Subject) (check che
 		if settings.Protocol == "starts" {
 			settings.Starts = cases
 		}
-		value, err := score.Validate(ctx, subject, set, settings)
+		value, err := choice.Error(ctx, subject, set, settings)
 		return score.Number(value), err
 	}
 	if check.Validation, err = measure(v.validation, v.cases); err == nil {
