@@ -89,32 +89,42 @@ func (m *model) Weights() (weights []*graphs.Tensor) {
 }
 
 func (m *model) Forecast(requests []models.Request) ([]models.Forecast, error) {
-	blended, task := make([]models.Forecast, len(requests)), m.subjects[0].Task
+	byRequest := make([][][]float32, len(requests)) // [request][member][time, point, channel]
 	for i, member := range m.members {
 		forecasts, err := m.subjects[i].Model.Forecast(requests)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", member, err)
 		}
-		for n, r := range requests {
-			if i == 0 {
-				blended[n].Values = make([]float32, len(forecasts[n].Values))
-			}
-			member.add(blended[n].Values, forecasts[n].Values, r, task)
+		for n, forecast := range forecasts {
+			byRequest[n] = append(byRequest[n], forecast.Values)
 		}
+	}
+	blended := make([]models.Forecast, len(requests))
+	for n, r := range requests {
+		blended[n].Values = m.mix(r, byRequest[n])
 	}
 	return blended, nil
 }
 
-// add adds the member's part of the answer to a request to sum. Where its weight is 0, it may have blown up.
-func (m Member) add(sum, values []float32, r models.Request, task models.Task) {
+// mix returns the weighted mean of the members' answers to a request. Where a weight is 0, the answer may have blown up.
+func (m *model) mix(r models.Request, answers [][]float32) []float32 {
+	task, sum, weights := m.subjects[0].Task, make([]float32, len(answers[0])), make([]float64, len(answers))
 	channels, start := task.Layout.Channels(), r.Seen.Times[len(r.Seen.Times)-1]
-	for k, time := range r.Times {
-		size := len(values) / len(r.Times)
-		for c := range channels {
-			weight := float32(m.weight((time-start)/task.FrameTime, c))
-			for i := k*size + c; weight > 0 && i < (k+1)*size; i += channels {
-				sum[i] += weight * values[i]
+	for c, spread := range task.Scale.Spread {
+		reach := newReach(r.Seen, c, channels, float64(spread))
+		for k, time := range r.Times {
+			size := len(sum) / len(r.Times)
+			first, end := k*size+c, (k+1)*size
+			for i, member := range m.members {
+				weights[i] = member.weight((time-start)/task.FrameTime, c)
+			}
+			dropStrays(weights, func(i int) bool { return reach.holds(answers[i][min(first, end):end], channels) })
+			for i, weight := range weights {
+				for j := first; weight > 0 && j < end; j += channels {
+					sum[j] += float32(weight) * answers[i][j]
+				}
 			}
 		}
 	}
+	return sum
 }

@@ -25,6 +25,9 @@ func TestLeastError(t *testing.T) {
 	}
 }
 
+// wide is a scale within whose reach the tests' forecasts stay.
+var wide = models.Scale{Mean: []float32{0}, Spread: []float32{20}}
+
 // biased forecasts the time plus a bias, and blows up beyond a lead.
 type biased struct {
 	models.Model
@@ -51,7 +54,7 @@ func TestBiasesCancelUntilAMemberBlowsUp(t *testing.T) {
 	for k := range 40 {
 		record.Times, record.Values = append(record.Times, float64(k)), append(record.Values, float32(k))
 	}
-	names, task := []string{"warm", "cold", "warmer"}, models.Task{Layout: layout, History: 1, FrameTime: 1}
+	names, task := []string{"warm", "cold", "warmer"}, models.Task{Layout: layout, History: 1, FrameTime: 1, Scale: wide}
 	var subjects []forecast.Subject
 	for i, model := range []biased{{bias: 1, lasts: 100}, {bias: -3, lasts: 10}, {bias: 2, lasts: 2}} {
 		subjects = append(subjects, forecast.Subject{Kind: models.Kind{Name: names[i]}, Model: model, Task: task})
@@ -92,7 +95,7 @@ func TestTheRecentMeanEvensOutNoiseAndSkipsGaps(t *testing.T) {
 	for k := range 40 { // any three frames in a row have the mean 7
 		record.Times, record.Values = append(record.Times, float64(k)), append(record.Values, float32(6+k%3))
 	}
-	subject := forecast.Subject{Kind: models.Kind{Name: persistence}, Model: last{}, Task: models.Task{Layout: layout, History: 3, FrameTime: 1}}
+	subject := forecast.Subject{Kind: models.Kind{Name: persistence}, Model: last{}, Task: models.Task{Layout: layout, History: 3, FrameTime: 1, Scale: wide}}
 	members, err := Fit(t.Context(), []forecast.Subject{subject}, &datasets.Set{Layout: layout, Trajectories: []datasets.Trajectory{record}}, 2, 0)
 	if err != nil {
 		t.Fatal(err)
@@ -105,5 +108,24 @@ func TestTheRecentMeanEvensOutNoiseAndSkipsGaps(t *testing.T) {
 	got, err := blended.Model.Forecast([]models.Request{{Seen: seen, Points: record.Points, Times: []float64{3}}})
 	if err != nil || got[0].Values[0] != 25 || seen.Values[2] != 30 {
 		t.Errorf("the blend %v forecasts %v (%v) and leaves the input %v, want 25", members, got, err, seen.Values)
+	}
+}
+
+func TestAMemberThatStraysIsLeftOutUnlessMostDo(t *testing.T) {
+	task := models.Task{Layout: datasets.Layout{Axes: make([]datasets.Axis, 1), Fields: make([]datasets.Field, 1)}, History: 1, FrameTime: 1, Scale: wide}
+	seen := datasets.Trajectory{Points: []float32{0}, Times: []float64{0}, Values: []float32{0}}
+	for _, c := range []struct{ major, minor, want float64 }{{0, 40, 11}, {0, 400, 1}, {0, math.NaN(), 1}, {400, 0, 301}} {
+		biases := map[string]float64{"major": c.major, "minor": c.minor}
+		members := []Member{{Model: "major", Weights: [][]float64{{0.75}}}, {Model: "minor", Weights: [][]float64{{0.25}}}}
+		blended, err := New(members, func(name string) (forecast.Subject, error) {
+			return forecast.Subject{Model: biased{bias: biases[name], lasts: 1}, Task: task}, nil
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := blended.Model.Forecast([]models.Request{{Seen: seen, Points: seen.Points, Times: []float64{1}}})
+		if err != nil || float64(got[0].Values[0]) != c.want {
+			t.Errorf("%+v: got %v (%v)", c, got, err)
+		}
 	}
 }
