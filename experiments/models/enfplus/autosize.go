@@ -15,7 +15,7 @@ var denseKeys = []string{"latents", "width", "hidden", "frequency", "window", "r
 
 // autoSize chooses a lattice where the data and the given settings allow one, and otherwise the dense form.
 func (c *Settings) autoSize(task models.Task, train *datasets.Set, given func(key string) bool) {
-	dense := slices.ContainsFunc(denseKeys, given) || c.Group != "translation" && c.Group != "torus"
+	dense := slices.ContainsFunc(denseKeys, given) || !c.onlyShifts()
 	if given("modes") {
 		dense = len(c.Modes) != task.Layout.Dims()
 	}

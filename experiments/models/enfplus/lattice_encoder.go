@@ -7,7 +7,6 @@ import (
 	"github.com/fieldcast/fieldcast/experiments/models/internal/batching"
 	"github.com/fieldcast/fieldcast/experiments/models/internal/latent"
 	"github.com/fieldcast/fieldcast/experiments/models/internal/spectral"
-	"github.com/fieldcast/fieldcast/graphs"
 )
 
 // encode returns the coefficients [block, channel, mode] of the history, on the fine basis. A whole frame on the
@@ -36,8 +35,8 @@ func (m *latticeModel) encode(seen datasets.Trajectory) []float32 {
 // observe returns the sites of a trajectory and its rows there. Of very many scattered points it takes a random part.
 func (s series) observe(seen datasets.Trajectory) (*spectral.Sites, [][]float32) {
 	positions, rows := s.positions(seen.Points), s.rows(seen)
-	if _, cells := s.fine.Grid(positions); cells == nil && len(rows[0]) > latent.MaxObserved {
-		chosen := graphs.Random(s.Seed, "observed", 0).Perm(len(rows[0]))[:latent.MaxObserved]
+	if _, cells := s.fine.Grid(positions); cells == nil {
+		chosen := latent.Observed(s.Seed, len(rows[0]))
 		positions = batching.Gather(positions, len(s.fine), chosen)
 		for channel, row := range rows {
 			rows[channel] = batching.Gather(row, 1, chosen)

@@ -49,6 +49,9 @@ func (c Settings) flowSizes(task models.Task) spectral.Sizes {
 	}
 }
 
+// onlyShifts reports whether the group is one that a lattice has.
+func (c Settings) onlyShifts() bool { return c.Group == "translation" || c.Group == "torus" }
+
 func (c Settings) checkLattice(task models.Task) error {
 	grid := task.Layout.Grid
 	switch _, fields := task.KnownCounts(); {
@@ -60,7 +63,7 @@ func (c Settings) checkLattice(task models.Task) error {
 		return fmt.Errorf("modes: it and anchors each need an entry for each of the %d axes", len(grid))
 	case len(c.Fine.Modes) > 0 && (len(c.Fine.Modes) != len(grid) || len(c.Fine.Anchors) != len(grid)):
 		return fmt.Errorf("fine.modes: it and fine.anchors each need an entry for each of the %d axes", len(grid))
-	case c.Group != "translation" && c.Group != "torus":
+	case !c.onlyShifts():
 		return errors.New("group: a lattice has the symmetry of shifts; use translation, or set modes=[]")
 	case task.Frames <= task.History:
 		return fmt.Errorf("modes: after a history of %d frames, no supervised one is left to learn from; lower data.history or raise data.supervised", task.History)
@@ -121,11 +124,12 @@ func (c *Settings) sizeLattice(task models.Task, train *datasets.Set, given func
 	c.Rate, c.Beta2, c.Decay, c.Ridge = 0.02, 0.99, 0, 1e-4
 	// Until a frame is affordable, give up the faintest modes, which also allows longer steps. Then give up steps, and only then modes that show.
 	const faint = 1e-5
+	oneStep := slow(statistics)
 	for tolerance := spectral.Negligible; ; tolerance *= 2 {
 		if !given("modes") {
 			c.Modes = statistics.Extent(tolerance)
 		}
-		c.fitSolver(task, statistics)
+		c.fitSolver(task, statistics, oneStep)
 		work, _ := c.frameCost(task)
 		if tolerance > faint && work > frameWork(task) && c.Substeps > leastSubsteps {
 			c.Substeps = max(leastSubsteps, int(float64(c.Substeps)*frameWork(task)/work))
@@ -144,7 +148,7 @@ func (c *Settings) sizeLattice(task models.Task, train *datasets.Set, given func
 }
 
 // fitSolver chooses the anchors and the steps for the modes.
-func (c *Settings) fitSolver(task models.Task, statistics spectral.Statistics) {
+func (c *Settings) fitSolver(task models.Task, statistics spectral.Statistics, oneStep bool) {
 	basis := statistics.Basis.With(c.Modes)
 	c.Anchors = nil
 	for i, axis := range basis {
@@ -156,7 +160,7 @@ func (c *Settings) fitSolver(task models.Task, statistics spectral.Statistics) {
 		c.Anchors = append(c.Anchors, min(task.Layout.Grid[i], (anchors+15)&^15))
 	}
 	c.Integrator, c.Substeps = "midpoint", 1
-	if !slow(statistics) {
+	if !oneStep {
 		// The fastest parts of a flow turn a mode many times as far as the mean, and a step of rk4 can follow 2.8 radians.
 		const stepsForEachRadian = 5
 		c.Integrator, c.Substeps = "rk4", min(32, max(leastSubsteps, int(math.Ceil(stepsForEachRadian*statistics.Turn(basis)))))

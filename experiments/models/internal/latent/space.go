@@ -97,15 +97,21 @@ func (sp Space) PlacesFor(requests []models.Request) int {
 
 // Observed chooses the points of an observation that such a fit uses.
 func (sp Space) Observed(seen datasets.Trajectory) []int {
-	count := sp.Count(seen.Points)
+	return Observed(sp.Seed, sp.Count(seen.Points))
+}
+
+// Observed chooses up to MaxObserved of count points, the same ones for a seed.
+func Observed(seed uint64, count int) []int {
 	if count <= MaxObserved {
 		return batching.Range(0, count)
 	}
-	return sp.Shuffle(count)[:MaxObserved]
+	return shuffle(seed, count)[:MaxObserved]
 }
 
 // Shuffle returns the fixed order in which a forecast takes some of count points.
-func (sp Space) Shuffle(count int) []int { return graphs.Random(sp.Seed, "observed", 0).Perm(count) }
+func (sp Space) Shuffle(count int) []int { return shuffle(sp.Seed, count) }
+
+func shuffle(seed uint64, count int) []int { return graphs.Random(seed, "observed", 0).Perm(count) }
 
 // KnownPlaces returns the points that a plan needs room for, to fit the known fields of any of the requests.
 func (sp Space) KnownPlaces(requests []models.Request) int {
